@@ -2,7 +2,6 @@ package budget
 
 import (
 	"math"
-	"slices"
 
 	"github.com/weir/weir/pkg/limit"
 	"github.com/weir/weir/pkg/policy"
@@ -16,10 +15,9 @@ type Limits interface {
 // Price returns the charges for the uses on a site, in the order of the uses. That is the account's
 // own site, or one that it delegates to, where the address pays nothing more.
 func (a Account) Price(uses []Use, site *policy.Site, limits Limits) (charges []limit.Budget) {
-	rows := RowsOf(site)
 	for _, use := range uses {
-		for _, row := range rows {
-			if !use.spends(row, site.Name) || !a.isAmong(row.Callers) {
+		for _, row := range use.rows(site) {
+			if !a.isAmong(row.Callers) {
 				continue
 			}
 			if row.BeforeCredential() && site.Name != a.Site {
@@ -33,11 +31,26 @@ func (a Account) Price(uses []Use, site *policy.Site, limits Limits) (charges []
 	return charges
 }
 
-func (u Use) spends(row Row, site string) bool {
-	if u.Budget != "" {
-		return u.Budget == row.Name && u.Site == site
+// builtInByKind holds the built-in budgets that each kind of use spends, in their order.
+var builtInByKind = func() map[Kind][]Row {
+	rows := map[Kind][]Row{}
+	for _, row := range builtIn {
+		for _, kind := range row.On {
+			rows[kind] = append(rows[kind], row)
+		}
 	}
-	return slices.Contains(row.On, u.Kind)
+	return rows
+}()
+
+// rows returns the site's budgets that the use spends.
+func (u Use) rows(site *policy.Site) []Row {
+	if u.Budget == "" {
+		return builtInByKind[u.Kind]
+	}
+	if row, ok := Find(site, u.Budget); ok && u.Site == site.Name {
+		return []Row{row}
+	}
+	return nil
 }
 
 func (a Account) isAmong(callers Callers) bool {

@@ -20,6 +20,9 @@ type tableOption = func(*dynamodb.Options)
 // tableCall honours a call's own retryer, as the SDK does.
 func tableCall(label string, item dynamo.Item, options []tableOption) *call {
 	c := &call{service: dynamoService, label: label, item: item.String(dynamo.AttrPK), attempts: sdkAttempts}
+	if len(options) == 0 {
+		return c
+	}
 	var set dynamodb.Options
 	for _, option := range options {
 		option(&set)

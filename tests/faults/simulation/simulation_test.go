@@ -18,6 +18,7 @@ var (
 	schedules = flag.Uint64("schedules", quickSchedules, "how many schedules to simulate")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule")
 	tracing   = flag.Bool("events", false, "print every event of each schedule")
+	processes = flag.Int("processes", 0, "share the schedules among this many processes")
 )
 
 // milestones must each be reached in a run, or some check has had nothing to judge.
@@ -41,27 +42,19 @@ func runSeed(t *testing.T, seed uint64, tracing bool) (w *world) {
 }
 
 func TestSimulation(t *testing.T) {
-	counts := map[string]int{}
-	var failed []uint64
-	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
-		w := runSeed(t, seed, *tracing)
-		if *tracing {
-			t.Logf("seed %d:\n%s", seed, strings.Join(w.trace, "\n"))
-		}
-		for name, n := range w.counts {
-			counts[name] += n
-		}
-		broken := map[invariant]bool{}
-		for _, v := range w.violations {
-			broken[v.invariant] = true
-			t.Errorf("seed %d: %s: %s", seed, v.invariant, v.detail)
-		}
-		for name := range broken {
-			counts["BROKEN: "+string(name)]++
-		}
-		if len(w.violations) > 0 {
-			failed = append(failed, seed)
-		}
+	var all findings
+	if *processes > 0 {
+		all = runInProcesses(t, *firstSeed, *schedules)
+	} else {
+		all = runSeeds(t, *firstSeed, *schedules)
+	}
+	if *findingsFile != "" {
+		writeFindings(t, all)
+		return
+	}
+	counts, failed := all.Counts, all.Failed
+	if len(failed) > 0 {
+		t.Fail()
 	}
 	var report strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
