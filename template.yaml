@@ -110,6 +110,11 @@ Parameters:
     Type: Number
     AllowedValues: [1, 3, 7, 14, 30, 90, 180, 365, 731, 3653]
     Default: 30
+  LambdaLogLevel:
+    Description: INFO adds Lambda's own lines about each invocation, with its duration and memory, at several times the log's cost.
+    Type: String
+    AllowedValues: [WARN, INFO]
+    Default: WARN
   RestoredTableSuffix:
     Description: Only after a restore from a point in time, what follows the stack's name in the restored table's name.
     Type: String
@@ -154,7 +159,7 @@ Globals:
     Handler: bootstrap
     MemorySize: 512
     Timeout: 30
-    LoggingConfig: {LogGroup: !Ref Logs}
+    LoggingConfig: {LogGroup: !Ref Logs, LogFormat: JSON, SystemLogLevel: !Ref LambdaLogLevel}
     Environment:
       Variables:
         # Up to 1,769 MB a function has at most one processor's time. A second thread only spends it.

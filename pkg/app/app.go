@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"log/slog"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,7 +31,7 @@ import (
 	"github.com/weir/weir/pkg/policy/secret"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/telemetry/activity"
-	"github.com/weir/weir/pkg/telemetry/metrics"
+	"github.com/weir/weir/pkg/telemetry/logline"
 	"github.com/weir/weir/pkg/telemetry/requestlog"
 	"github.com/weir/weir/pkg/upstream"
 	"github.com/weir/weir/pkg/wire/apigateway"
@@ -56,7 +55,9 @@ type Config struct {
 	HTTP    upstream.Sender
 	MCP     MCPClient
 	Log     io.Writer // gets one JSON object a line
-	Now     func() time.Time
+	// UndatedLog leaves the time of each line to whoever keeps the log.
+	UndatedLog bool
+	Now        func() time.Time
 	// StorageTime is how long a request waits for storage; zero for timing.Storage.
 	StorageTime time.Duration
 }
@@ -87,7 +88,7 @@ func New(c Config) *App {
 	tableName := c.Table + c.TableSuffix
 	table := dynamo.New(c.Dynamo, tableName)
 	sender := upstreams{policy: c.Policy, http: c.HTTP, mcp: c.MCP}
-	log := slog.New(slog.NewJSONHandler(c.Log, nil)).With(metrics.Dimension, c.Stack)
+	log := logline.New(c.Log, logline.Options{Stack: c.Stack, Undated: c.UndatedLog})
 	pending := chores.New(log)
 	s := &core.Services{
 		Policy: c.Policy, Table: table, Now: c.Now, Log: log, Secrets: c.Secrets,

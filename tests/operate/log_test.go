@@ -3,6 +3,7 @@ package operate_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -104,6 +105,39 @@ func TestMetrics(t *testing.T) {
 	} {
 		equal(t, name, got[name], want)
 	}
+}
+
+func TestAdmissionsAreReportedTogetherAndAtMostNineteenLate(t *testing.T) {
+	f := start(t, 1)
+	alice := f.Client(f.Key("alice"))
+	const requests = 45
+	for sent := 1; sent <= requests; sent++ {
+		read(alice)
+		if late := sent - f.metrics()["Admitted.read"]; late < 0 || late > 19 {
+			t.Fatalf("after %d requests, %d are not reported", sent, late)
+		}
+	}
+	equal(t, "lines with metrics", strings.Count(strings.Join(f.Log.Lines(), ""), `"_aws"`), 3)
+	f.Clock.Advance(30 * time.Second)
+	read(alice)
+	equal(t, "reported after a pause", f.metrics()["Admitted"], requests+1)
+}
+
+func TestALineLeavesOutWhatGoesWithoutSaying(t *testing.T) {
+	f := start(t, 1)
+	alice := f.Client(f.Key("alice"))
+	read(alice) // carries the metrics
+	fieldsAfter := func(harness.Reply) string {
+		var members map[string]any
+		lines := f.Log.Lines()
+		harness.Must(t, json.Unmarshal([]byte(lines[len(lines)-1]), &members))
+		return strings.Join(slices.Sorted(maps.Keys(members)), " ")
+	}
+	equal(t, "a read", fieldsAfter(read(alice)), "action client correlation_id ip method ms path status time user")
+	equal(t, "a tool call", fieldsAfter(look(alice)), "action client correlation_id ip ms status time user")
+	contains(t, fieldsAfter(alice.Post("/sites/shop/mcp", "{}")), "method", "path", "site")
+	f.Tap.Intercept(harness.Down)
+	contains(t, fieldsAfter(pay(alice)), "level", "Stack", "_aws")
 }
 
 func TestFirstRefusalOfEachCallerAndBudgetIsRecorded(t *testing.T) {

@@ -74,7 +74,7 @@ func Load() (*Env, error) {
 	env := &Env{Account: account, variables: variables, Config: app.Config{
 		Stack: account.Stack, Policy: p, Dynamo: dynamodb.NewFromConfig(account.AWS), Table: account.Stack,
 		QueueURL: os.Getenv("WEIR_QUEUE_URL"), Origin: os.Getenv("WEIR_URL"), Log: os.Stdout, Now: wallClock,
-		TableSuffix: account.TableSuffix,
+		TableSuffix: account.TableSuffix, UndatedLog: true,
 	}}
 	return env, nil
 }

@@ -43,7 +43,8 @@ func (f Front) Wrap(surface string, serve Handler) http.Handler {
 		reply.WriteHeader(http.StatusOK)
 		f.Log.Write(r.Context(), requestlog.Request{
 			Receipt: reply.receipt, Err: reply.failure, Status: reply.status, Duration: time.Since(began),
-			CorrelationID: info.CorrelationID, Site: info.Site.Name, Surface: surface, Console: surface == Console,
+			CorrelationID: info.CorrelationID, Site: info.Site.Name,
+			Console: surface == Console, MCP: surface == MCP,
 			Method: info.Method, FullPath: info.FullPath, Path: info.Path, IP: info.IP,
 		})
 	})

@@ -11,7 +11,7 @@ import (
 // Namespace holds all of Weir's metrics.
 const Namespace = "Weir"
 
-// Dimension is the attribute that tells stacks apart. The logger must carry it on every line.
+// Dimension is the attribute that tells stacks apart. Attrs leaves its value to the logger.
 const Dimension = "Stack"
 
 // The metrics. Admitted, Refused and ShadowRefused also exist for each budget, as NAME.BUDGET.
@@ -96,7 +96,8 @@ func Attrs(now time.Time, values ...Value) []slog.Attr {
 	if len(measurements) == 0 {
 		return nil
 	}
-	attrs := make([]slog.Attr, 0, len(measurements)+1)
+	attrs := make([]slog.Attr, 0, len(measurements)+2)
+	attrs = append(attrs, slog.String(Dimension, ""))
 	for _, m := range measurements {
 		attrs = append(attrs, slog.Int64(m.Name, m.amount))
 	}

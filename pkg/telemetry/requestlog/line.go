@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/weir/weir/pkg/platform/clip"
 	"github.com/weir/weir/pkg/telemetry/metrics"
@@ -28,10 +29,12 @@ func fields(r *Request) []slog.Attr {
 	}
 	text("correlation_id", r.CorrelationID)
 	text("site", r.Site)
-	text("surface", r.Surface)
-	text("method", r.Method)
-	text("path", scrub(r.FullPath))
-	attrs = append(attrs, slog.Int("status", r.Status), slog.Float64("ms", float64(r.Duration.Microseconds())/1000))
+	if !r.MCP || r.Action == "" { // an MCP message is always a POST to its site's endpoint
+		text("method", r.Method)
+		text("path", scrub(r.FullPath))
+	}
+	attrs = append(attrs, slog.Int("status", r.Status))
+	attrs = append(attrs, slog.Int64("ms", r.Duration.Round(time.Millisecond).Milliseconds()))
 	text("ip", address(r))
 	if r.Caller != nil {
 		text("user", r.Caller.User)
@@ -61,18 +64,18 @@ func level(r *Request) slog.Level {
 	return slog.LevelInfo
 }
 
-func measure(r *Request) []metrics.Value {
+func measure(r *Request) (admitted, trouble metrics.Value) {
 	switch {
 	case is(r, apierror.Unavailable):
-		return []metrics.Value{metrics.LimiterUnavailable()}
+		return nil, metrics.LimiterUnavailable()
 	case is(r, apierror.TooManyRequests) && r.Err.Budget != "":
-		return []metrics.Value{metrics.Refused(r.Err.Budget)}
+		return nil, metrics.Refused(r.Err.Budget)
 	}
 	spent := make([]string, len(r.Spent))
 	for i, usage := range r.Spent {
 		spent[i] = usage.Name
 	}
-	return []metrics.Value{metrics.Admitted(spent...), metrics.ShadowRefused(shadowed(r)...)}
+	return metrics.Admitted(spent...), metrics.ShadowRefused(shadowed(r)...)
 }
 
 func shadowed(r *Request) (budgets []string) {

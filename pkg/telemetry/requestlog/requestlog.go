@@ -1,6 +1,6 @@
-// Package requestlog accounts for each request: one log line that carries its metrics, and for a
-// sample of those that went wrong, an entry in the recent activity. It never changes a response,
-// and a failure to store an entry is only noted on the line.
+// Package requestlog accounts for each request: one log line, its metrics, and for a sample of those
+// that went wrong, an entry in the recent activity. It never changes a response, and
+// a failure to store an entry is only noted on the line.
 package requestlog
 
 import (
@@ -23,8 +23,9 @@ import (
 type Request struct {
 	gate.Receipt
 	CorrelationID string
-	Site, Surface string
-	Console       bool // the surface is the console
+	Site          string
+	Console       bool // it came to the console
+	MCP           bool // it came to an MCP endpoint
 	Method        string
 	// FullPath is as requested, and Path the part below the site.
 	FullPath, Path string
@@ -37,11 +38,12 @@ type Request struct {
 
 // Log is one instance's account of its requests.
 type Log struct {
-	activity *activity.Log
-	lines    *slog.Logger
-	now      func() time.Time
-	sampler  *sampler
-	tally    *tally
+	activity   *activity.Log
+	lines      *slog.Logger
+	now        func() time.Time
+	sampler    *sampler
+	tally      *tally
+	admissions admissions
 }
 
 // New returns a Log. It makes no call.
@@ -56,8 +58,9 @@ func (l *Log) Write(ctx context.Context, r Request) {
 	if err := l.record(ctx, &r, now); err != nil {
 		attrs = append(attrs, slog.String("activity_error", scrub(err.Error())))
 	}
-	attrs = append(attrs, metrics.Attrs(now, measure(&r)...)...)
-	l.lines.LogAttrs(ctx, level(&r), "request", attrs...)
+	admitted, trouble := measure(&r)
+	attrs = append(attrs, metrics.Attrs(now, l.admissions.report(now, admitted, trouble)...)...)
+	l.lines.LogAttrs(ctx, level(&r), "", attrs...)
 }
 
 // record makes the writes that are due, side by side. For most requests there are none.

@@ -46,7 +46,8 @@ type Config struct {
 	Getenv      func(string) (string, bool)
 	Log         io.Writer
 	Now         func() time.Time
-	// StorageTime is as in app.Config.
+	// UndatedLog and StorageTime are as in app.Config.
+	UndatedLog  bool
 	StorageTime time.Duration
 }
 
@@ -90,6 +91,7 @@ func NewInstance(c Config) *Instance {
 		HTTP:        client,
 		MCP:         mcpclient.New(c.Policy, client, c.Now),
 		Log:         c.Log,
+		UndatedLog:  c.UndatedLog,
 		Now:         c.Now,
 		StorageTime: c.StorageTime,
 	})
