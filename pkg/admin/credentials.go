@@ -11,10 +11,10 @@ import (
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
-// LoginCode returns a code that signs the user in once.
-func (a *Admin) LoginCode(ctx context.Context, name string) (string, error) {
-	code, err := a.core.Identity.CreateLoginCode(ctx, a.site.Name, name)
-	if err == nil {
+// LoginCode returns a code that signs the user in once. The attempt may be empty.
+func (a *Admin) LoginCode(ctx context.Context, name string, attempt identity.Attempt) (string, error) {
+	code, repeated, err := a.core.Identity.CreateLoginCodeOnce(ctx, a.site.Name, name, attempt)
+	if err == nil && !repeated {
 		a.record(ctx, "login", "Made a sign-in code for %s", name)
 	}
 	return code, err

@@ -104,6 +104,8 @@ func TestAPersonMakesKeysWithinThePolicy(t *testing.T) {
 	wantText(t, ann.page, "you may have 2")
 
 	ann.do("revoke-key", "id", identity.KeyID(s.name, first))
+	want(t, "the form, at once", create("one"), "")
+	wantText(t, ann.page, "has been revoked")
 	s.Clock.Advance(identity.RepeatWindow)
 	want(t, "the form, later", create("one"), "")
 	want(t, "the revoked key", s.works(first), false)

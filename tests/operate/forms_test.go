@@ -174,9 +174,13 @@ func TestAUserIsAddedAndGivenAKeyAndALinkInTheConsole(t *testing.T) {
 	f.Clock.Advance(identity.RepeatWindow)
 	lacks(t, root.post(page, create.Encode()).Body+root.html(page)+root.html("/activity"), key)
 
-	link, err := url.Parse(secretOf(root.form(page, "Make a sign-in link")))
+	invite := root.form(page, "Make a sign-in link")
+	link, err := url.Parse(secretOf(invite))
 	harness.Must(t, err)
+	equal(t, "the link of a double click", secretOf(invite), link.String())
+	equal(t, "codes made", strings.Count(root.page("/activity"), "Made a sign-in code for ann"), 1)
 	guest := f.Client("").With("Content-Type", "application/x-www-form-urlencoded")
 	cookie, _, _ := strings.Cut(guest.Post(link.Path, link.RawQuery).Header.Get("Set-Cookie"), ";")
 	contains(t, text(guest.With("Cookie", cookie).Get("/oauth/account").Body), "ann Sign out")
+	equal(t, "the form of a used link", root.post(page, invite.Encode()).Status, http.StatusConflict)
 }

@@ -3,14 +3,10 @@ package identity
 import (
 	"cmp"
 	"context"
-	"errors"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
-	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 const (
@@ -43,7 +39,7 @@ type Key struct {
 	// Repeated says that CreateKey had made it before, for the same attempt.
 	Repeated bool `json:"-"`
 
-	attempt string
+	attempt Attempt
 	atMost  int
 }
 
@@ -63,6 +59,11 @@ func WithExpiry(expires time.Time) KeyOption {
 // WithToolset confines the key to the tools and routes of that toolset.
 func WithToolset(name string) KeyOption {
 	return func(key *Key) { key.Toolset = name }
+}
+
+// WithAtMost refuses the key if its user would then have more than that many, expired ones included.
+func WithAtMost(keys int) KeyOption {
+	return func(key *Key) { key.atMost = keys }
 }
 
 func keyKey(site, id string) dynamo.Key { return dynamo.Key{PK: dynamo.Join("keys", site), SK: id} }
@@ -96,69 +97,6 @@ func (k *Key) attrs(secret string) dynamo.Attrs {
 	}
 	attrs[digestAt] = digest(secret)
 	return attrs
-}
-
-func (k *Key) check() error {
-	switch {
-	case len(k.Scopes) == 0 || len(Intersect(k.Scopes, Scopes)) != len(k.Scopes):
-		return apierror.New(apierror.BadRequest,
-			"A key needs one or more of the scopes read, write and money, and can have no other")
-	case utf8.RuneCountInString(k.Label) > maxLabel || !utf8.ValidString(k.Label) || !isPrintable(k.Label):
-		return apierror.New(apierror.BadRequest, "A key's label is one line of at most %d characters", maxLabel)
-	case hasPassed(k.Expires, k.Created):
-		return apierror.New(apierror.BadRequest, "The expiry %s has passed already", k.Expires.Format(time.RFC3339))
-	default:
-		return nil
-	}
-}
-
-func (s *Store) checkToolset(key *Key) error {
-	site := s.policy.Sites[key.Site]
-	if key.Toolset == "" || site == nil || site.Toolset(key.Toolset) != nil {
-		return nil
-	}
-	var names []string
-	for _, set := range site.Toolsets {
-		names = append(names, set.Name)
-	}
-	return apierror.New(apierror.BadRequest, "The running policy has no toolset %.64q on site %s; it has %.500s",
-		key.Toolset, key.Site, cmp.Or(strings.Join(names, ", "), "none"))
-}
-
-// CreateKey makes a key for an existing user. The secret cannot be had again.
-func (s *Store) CreateKey(
-	ctx context.Context, site, user string, scopes []policy.Right, options ...KeyOption,
-) (secret string, key *Key, err error) {
-	key = &Key{Site: site, User: user, Scopes: scopes, Created: s.now().UTC()}
-	for _, option := range options {
-		option(key)
-	}
-	if err := key.check(); err != nil {
-		return "", nil, err
-	}
-	if err := s.checkToolset(key); err != nil {
-		return "", nil, err
-	}
-	owner, err := s.User(ctx, site, user)
-	if err != nil {
-		return "", nil, err
-	}
-	idPart, secretPart, err := s.keyRandomness(ctx, key)
-	if err != nil {
-		return "", nil, err
-	}
-	key.ID = owner.ID + idPart
-	key.Scopes = Intersect(Scopes, scopes)
-	secret = prefixKey + site + "_" + key.ID + secretPart
-	err = s.put(ctx, keyKey(site, key.ID), key.attrs(secret), dynamo.Absent(dynamo.AttrPK))
-	key.Repeated = key.attempt != "" && errors.Is(err, dynamo.ErrCondition)
-	if err == nil {
-		err = s.keepWithinLimit(ctx, key)
-	}
-	if err != nil && !key.Repeated {
-		return "", nil, err
-	}
-	return secret, key, nil
 }
 
 // KeyID returns the id in a key of that site, and any other text as it is.

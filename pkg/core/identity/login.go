@@ -26,30 +26,64 @@ func loginKey(site, code string) dynamo.Key {
 
 // CreateLoginCode returns a code that signs the user in once, at SITE_URL/oauth/sign-in?code=CODE.
 func (s *Store) CreateLoginCode(ctx context.Context, site, user string) (code string, err error) {
-	return s.createLoginCode(ctx, site, user, dynamo.Attrs{})
+	code, _, err = s.CreateLoginCodeOnce(ctx, site, user, "")
+	return code, err
+}
+
+// CreateLoginCodeOnce is CreateLoginCode for a form. Within RepeatWindow it returns the same code
+// again, unless that has been used. Any other repeat is an apierror.Conflict.
+func (s *Store) CreateLoginCodeOnce(
+	ctx context.Context, site, user string, attempt Attempt,
+) (code string, repeated bool, err error) {
+	attempt = attempt.of("login", site, user)
+	code = attempt.random("code", loginCodeLength)
+	if err := s.checkMaySignIn(ctx, site, user); err != nil {
+		return "", false, err
+	}
+	repeated, err = s.once(ctx, attempt, func() error { return s.storeLoginCode(ctx, site, user, code, dynamo.Attrs{}) })
+	if err == nil && repeated {
+		err = s.checkUnused(ctx, site, code)
+	}
+	if err != nil {
+		return "", false, err
+	}
+	return inGroups(code), repeated, nil
 }
 
 // CreateDirectLoginCode returns a code that also works by merely opening SITE_URL/oauth/sign-in?now=1&code=CODE.
 // It is for a link that is never sent anywhere: mail scanners and chat previews would use it up.
 func (s *Store) CreateDirectLoginCode(ctx context.Context, site, user string) (code string, err error) {
-	return s.createLoginCode(ctx, site, user, dynamo.Attrs{attrDirect: true})
+	if err := s.checkMaySignIn(ctx, site, user); err != nil {
+		return "", err
+	}
+	code = random(loginCodeLength)
+	return inGroups(code), s.storeLoginCode(ctx, site, user, code, dynamo.Attrs{attrDirect: true})
 }
 
-func (s *Store) createLoginCode(ctx context.Context, site, user string, attrs dynamo.Attrs) (string, error) {
+func (s *Store) checkMaySignIn(ctx context.Context, site, user string) error {
 	person, err := s.User(ctx, site, user)
-	if err != nil {
-		return "", err
+	if err == nil && person.Blocked {
+		return apierror.New(apierror.Forbidden, "User %q is blocked, and cannot sign in", user)
 	}
-	if person.Blocked {
-		return "", apierror.New(apierror.Forbidden, "User %q is blocked, and cannot sign in", user)
-	}
-	code := random(loginCodeLength)
+	return err
+}
+
+func (s *Store) storeLoginCode(ctx context.Context, site, user, code string, attrs dynamo.Attrs) error {
 	attrs["user"] = user
 	attrs[dynamo.AttrTTL] = s.now().Add(LoginCodeLifetime).Unix()
-	if err := s.put(ctx, loginKey(site, code), attrs, dynamo.Absent(dynamo.AttrPK)); err != nil {
-		return "", err
+	return s.put(ctx, loginKey(site, code), attrs, dynamo.Absent(dynamo.AttrPK))
+}
+
+func (s *Store) checkUnused(ctx context.Context, site, code string) error {
+	item, err := s.table.Get(ctx, loginKey(site, code))
+	if err == nil && (s.gone(item) || item.String("used_by") != "") {
+		return apierror.New(apierror.Conflict, "This form was sent before, and its link was not made or has been used")
 	}
-	return strings.ToUpper(code[:5] + "-" + code[5:10] + "-" + code[10:15] + "-" + code[15:]), nil
+	return err
+}
+
+func inGroups(code string) string {
+	return strings.ToUpper(code[:5] + "-" + code[5:10] + "-" + code[10:15] + "-" + code[15:])
 }
 
 // asIssued undoes what typing and pasting do to a code, which has no 0, 1 or 8.

@@ -13,36 +13,72 @@ import (
 // got first. The browser drops that first answer.
 const RepeatWindow = 20 * time.Second
 
-// WithAttempt has one form make one key, however often it is sent. The attempt is the form's random
-// value, joined to the session's secret. Within RepeatWindow the same key is returned again, and after
-// that the answer is apierror.Conflict.
-func WithAttempt(sessionSecret, attempt string) KeyOption {
-	return func(key *Key) {
-		if attempt != "" {
-			key.attempt = dynamo.Hash(sessionSecret, attempt)
-		}
-	}
+// A repeat that overtakes the first sending looks that often, and that far apart, for its end.
+const (
+	repeatLooks = 15
+	repeatPause = 100 * time.Millisecond
+)
+
+// Attempt stands for one filled-in form, so that it makes one key or code however often it is sent.
+// What it makes follows from it, so it must be as secret. An empty one is never a repeat.
+type Attempt string
+
+// WithAttempt returns the same key again within RepeatWindow, unless it has been revoked. Any other
+// repeat is an apierror.Conflict.
+func WithAttempt(attempt Attempt) KeyOption {
+	return func(key *Key) { key.attempt = attempt }
 }
 
-// keyRandomness returns the random parts of a new key's id and secret.
-func (s *Store) keyRandomness(ctx context.Context, key *Key) (id, secret string, err error) {
-	if key.attempt == "" {
-		return random(recordIDLength - userIDLength), random(randomLength), nil
+// of narrows the attempt to the making of one thing.
+func (a Attempt) of(thing ...string) Attempt {
+	if a == "" {
+		return ""
 	}
-	attempt := dynamo.Hash(key.attempt, key.User, key.Label, key.Toolset, JoinRights(key.Scopes))
-	noted := dynamo.Key{PK: dynamo.Join("attempt", digest(attempt))}
+	return Attempt(dynamo.Hash(string(a), dynamo.Hash(thing...)))
+}
+
+// random returns n random letters and digits, which are the same for the same attempt and purpose.
+func (a Attempt) random(purpose string, n int) string {
+	if a == "" {
+		return random(n)
+	}
+	return dynamo.Hash(purpose, string(a))[:n]
+}
+
+// once calls create for an attempt's first sending. A repeat stores nothing, so it cannot bring back
+// what has been revoked or used since: it waits for the first, and its caller reads what is there.
+func (s *Store) once(ctx context.Context, attempt Attempt, create func() error) (repeated bool, err error) {
+	if attempt == "" {
+		return false, create()
+	}
+	noted := dynamo.Key{PK: dynamo.Join("attempt", digest(string(attempt)))}
 	first := dynamo.Attrs{"created": s.now(), dynamo.AttrTTL: s.now().Add(SessionLifetime).Unix()}
 	err = s.put(ctx, noted, first, dynamo.Absent(dynamo.AttrPK))
 	if errors.Is(err, dynamo.ErrCondition) {
-		err = s.checkRepeat(ctx, noted)
+		return true, s.awaitFirst(ctx, noted)
 	}
-	return dynamo.Hash("id", attempt)[:recordIDLength-userIDLength], dynamo.Hash("secret", attempt), err
+	if err != nil {
+		return false, err
+	}
+	err = create()
+	// If this fails, a repeat only waits longer.
+	_, _ = s.table.Update(ctx, noted, dynamo.Change{Set: dynamo.Attrs{"ended": true}})
+	return false, err
 }
 
-func (s *Store) checkRepeat(ctx context.Context, noted dynamo.Key) error {
-	first, err := s.table.Get(ctx, noted)
-	if err == nil && s.now().Sub(first.Time("created")) >= RepeatWindow {
-		return apierror.New(apierror.Conflict, "This form has made its key already, and a key is shown only once")
+func (s *Store) awaitFirst(ctx context.Context, noted dynamo.Key) error {
+	for range repeatLooks {
+		first, err := s.table.Get(ctx, noted)
+		if err != nil {
+			return err
+		}
+		if s.now().Sub(first.Time("created")) >= RepeatWindow {
+			return apierror.New(apierror.Conflict, "This form was sent before, and what it makes is shown only once")
+		}
+		if first.Bool("ended") {
+			break
+		}
+		time.Sleep(repeatPause)
 	}
-	return err
+	return nil
 }

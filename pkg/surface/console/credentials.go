@@ -33,7 +33,7 @@ func createKey(r *adminRequest) (outcome, error) {
 	options := []identity.KeyOption{
 		identity.WithLabel(r.field("label")),
 		identity.WithToolset(r.field("toolset")),
-		identity.WithAttempt(web.SessionCookie.Get(r.Request), r.field("attempt")),
+		identity.WithAttempt(web.Attempt(r.Request)),
 	}
 	if text := r.field("expires"); text != "" {
 		expiry, err := admin.ParseExpiry(text, r.admin.Now())
@@ -53,7 +53,7 @@ func createKey(r *adminRequest) (outcome, error) {
 
 func signInLink(r *adminRequest) (outcome, error) {
 	name := r.PostForm.Get("name")
-	code, err := r.admin.LoginCode(r.Context(), name)
+	code, err := r.admin.LoginCode(r.Context(), name, web.Attempt(r.Request))
 	made := done("The link signs %s in once, within %.0f minutes.", name, identity.LoginCodeLifetime.Minutes())
 	made.secret = admin.SignInLink(r.info.SiteURL, code)
 	return made.unless(err)

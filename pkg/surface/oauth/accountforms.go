@@ -95,13 +95,13 @@ func (a account) createKey(w *request.Reply, r *http.Request, person *web.Person
 	if rule == nil {
 		return apierror.New(apierror.Forbidden, "On this site, only an operator makes keys.")
 	}
-	scopes := identity.SplitRights(strings.Join(r.PostForm["scope"], " "))
+	scopes := web.Scopes(r)
 	if len(scopes) == 0 || !slices.Equal(identity.Intersect(scopes, a.keyScopes()), scopes) {
 		return apierror.Invalid("No key was made. Tick one or more of: %s.", identity.JoinRights(a.keyScopes()))
 	}
 	options := []identity.KeyOption{
 		identity.WithLabel(strings.TrimSpace(r.PostForm.Get("label"))),
-		identity.WithAttempt(web.SessionCookie.Get(r), r.PostForm.Get("attempt")),
+		identity.WithAttempt(web.Attempt(r)),
 		identity.WithAtMost(rule.Max),
 	}
 	if rule.Days > 0 {

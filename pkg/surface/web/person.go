@@ -9,8 +9,6 @@ import (
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
-const maxFormBytes = 64 << 10
-
 // Person is who is signed in.
 type Person = identity.Session
 
@@ -58,34 +56,4 @@ func SignInURL(r *http.Request, next string) string {
 // AccountURL is the signed-in person's own page.
 func AccountURL(r *http.Request) string {
 	return request.From(r.Context()).SitePath() + "/oauth/account"
-}
-
-// ReadFormOf is ReadForm, and also demands a token that passes the check.
-func ReadFormOf(w *request.Reply, r *http.Request, passes func(token string) bool) error {
-	if err := ReadForm(w, r); err != nil {
-		return err
-	}
-	if !passes(r.PostForm.Get("form_token")) {
-		return apierror.New(apierror.Forbidden,
-			"This form is not from your present session, so nothing was changed. Open the page again")
-	}
-	return nil
-}
-
-// ReadForm fills r.PostForm, unless the browser says that the form is from another origin. A
-// sandboxed page of an upstream counts as one.
-func ReadForm(w *request.Reply, r *http.Request) error {
-	ownOrigin := r.Header.Get("Origin") == request.From(r.Context()).Origin // behind a proxy, Host may differ
-	if err := http.NewCrossOriginProtection().Check(r); err != nil && !ownOrigin {
-		return &apierror.Error{
-			Kind:    apierror.Forbidden,
-			Message: "This form was sent from another site, so nothing was changed",
-			Cause:   err,
-		}
-	}
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-	if err := r.ParseForm(); err != nil {
-		return &apierror.Error{Kind: apierror.BadRequest, Message: "The form is broken, or larger than 64 KiB", Cause: err}
-	}
-	return nil
 }

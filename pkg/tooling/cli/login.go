@@ -20,7 +20,7 @@ func newLoginCommand(e *env) *cobra.Command {
 	}
 	return e.operate(cmd, listUsers, func(ctx context.Context, o operator) error {
 		expires := o.Now().Add(identity.LoginCodeLifetime).UTC()
-		code, err := o.LoginCode(ctx, o.args[0])
+		code, err := o.LoginCode(ctx, o.args[0], "")
 		if err != nil {
 			return err
 		}
