@@ -44,7 +44,7 @@ func (b tab) authorize(s *site, address string) *url.URL {
 	if strings.Contains(b.shown().Body, "One-time code") {
 		s.user("ann", everything)
 		b.signIn(s.loginCode("ann"))
-		b.Do(chromedp.Click(chromedp.CSS("[value=money]")))
+		b.Click("button[value=money]")
 	}
 	want(b.T, "the client's page", b.Click("[value=allow]"), http.StatusOK)
 	back, err := url.Parse(chromium.Ask(b.Tab, chromedp.Location()))

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/chromedp"
 
 	"github.com/weir/weir/pkg/core/identity"
@@ -48,7 +49,7 @@ func (a app) lastCode() (code string) {
 
 func (b tab) ticks() string {
 	b.T.Helper()
-	return chromium.Ask(b.Tab, chromedp.Evaluate[string](`[...document.querySelectorAll(":checked")].map(e => e.value).join(" ")`))
+	return chromium.Ask(b.Tab, chromedp.Evaluate[string](`[...document.querySelectorAll("[aria-checked=true]")].map(e => e.value).join(" ")`))
 }
 
 // back goes back in the history, and waits for a page whose text matches.
@@ -118,6 +119,56 @@ func TestBrowserDoubleClicks(t *testing.T) {
 	wantNoText(t, b.shown(), "is revoked")
 }
 
+func TestBrowserKeepsConsentTicks(t *testing.T) {
+	s, b, app := start(t, setup{}), newTab(t), newApp(t)
+	s.user("ann", everything)
+	c := s.client("Assistant", app.url)
+	b.Do(chromedp.Navigate(c.authorizeURL("redirect_uri", app.url)))
+	b.signIn(s.loginCode("ann"))
+	s.SetLatency(latency / 2)
+
+	b.DoubleClick("button[value=money]", quickly)
+	want(t, "after a double click", b.ticks(), "read write")
+	b.Do(chromedp.Reload())
+	want(t, "after a reload", b.ticks(), "read write")
+	b.inspect("unticked")
+	want(t, "what a screen reader is told", b.checkboxes(), "Read true, Write true, Spend false")
+	want(t, "the rest of a double click is ignored", chromium.Ask(b.Tab, chromedp.Evaluate[bool](`(() => {
+		const pressed = document.querySelector("[autofocus]")
+		pressed.removeAttribute("autofocus")
+		const deaf = () => [pressed, document.querySelector("[value=allow]")].map(e => getComputedStyle(e).pointerEvents)
+		const before = deaf().join()
+		pressed.setAttribute("autofocus", "")
+		return before === "auto,auto" && deaf().join() === "none,none"
+	})()`)), true)
+
+	for _, ticks := range []string{everything, "read write"} {
+		b.Await(`document.activeElement.value === "money"`)
+		chromium.Ask(b.Tab, chromedp.Evaluate[bool](`window.left = true`))
+		b.Do(chromedp.KeyEvent(" "))
+		b.Await(`!window.left && document.readyState === "complete"`)
+		want(t, "after the space bar", b.ticks(), ticks)
+	}
+	b.Click("[value=allow]")
+	want(t, "scope", c.exchange(app.lastCode(), "redirect_uri", app.url).String("scope"), "read write")
+}
+
+// checkboxes returns the first word and the state of each in the accessibility tree.
+func (b tab) checkboxes() string {
+	b.T.Helper()
+	tree, err := chromedp.Call(b.Context, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
+	harness.Must(b.T, err)
+	var found []string
+	for _, node := range tree.Nodes {
+		for _, property := range node.Properties {
+			if property.Name == "checked" && string(node.Role.Value) == `"checkbox"` {
+				found = append(found, strings.Fields(string(node.Name.Value))[0]+" "+string(property.Value.Value))
+			}
+		}
+	}
+	return strings.ReplaceAll(strings.Join(found, ", "), `"`, "")
+}
+
 func TestBrowserTabsReloadAndBack(t *testing.T) {
 	s, first, app := start(t, setup{}), newTab(t), newApp(t)
 	s.user("ann", everything)
@@ -144,7 +195,7 @@ func TestBrowserTabsReloadAndBack(t *testing.T) {
 	second.Click("#continue")
 	wantText(t, second.shown(), "“Two”")
 	for _, scope := range strings.Fields(everything) {
-		second.Do(chromedp.Click(chromedp.CSS("[value=" + scope + "]")))
+		second.Click("button[value=" + scope + "]")
 	}
 	want(t, "Allow with nothing ticked", second.Click("[value=allow]"), http.StatusUnprocessableEntity)
 	want(t, "ticks", second.ticks(), "")

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"html"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -57,18 +58,38 @@ func TestConsentKeepsItsTicksThroughARefusalAndAnEndedSession(t *testing.T) {
 	s := start(t, setup{})
 	c, ann := s.client("App"), s.signedIn("ann")
 	ticks := func() string {
-		return strings.Join(regexp.MustCompile(`\w+" checked`).FindAllString(ann.page.Body, -1), ", ")
+		return strings.Join(regexp.MustCompile(`\w+" aria-checked="true`).FindAllString(ann.page.Body, -1), ", ")
 	}
 	s.Clock.Advance(identity.SessionLifetime - time.Minute)
 	ann.open(c.authorizeURL())
 	wantStatus(t, ann.submit("decision", "allow", "scope", ""), http.StatusUnprocessableEntity)
 	want(t, "after a refusal", ticks(), "")
 
+	ann.submit("untick", "read")
+	ann.submit("untick", "money")
 	s.Clock.Advance(time.Minute)
 	wantText(t, ann.submit("decision", "allow", "scope", "write"), "no longer signed in")
 	ann.goOn()
 	ann.submit("code", s.loginCode("ann"))
-	want(t, "after signing in again", ticks(), `write" checked`)
+	want(t, "after signing in again", ticks(), `write" aria-checked="true`)
+}
+
+func TestAllowOnAPageThatHasYetToShowAnUntickWithholdsThatScope(t *testing.T) {
+	s := start(t, setup{})
+	c, ann := s.client("App"), s.signedIn("ann")
+	ann.open(c.authorizeURL())
+	action, fields := ann.form()
+	press := func(button ...string) harness.Reply {
+		return ann.send(http.MethodPost, action, changed(maps.Clone(fields), button...))
+	}
+	wantStatus(t, press("untick", "admin"), http.StatusBadRequest)
+	press("untick", "money")
+	press("untick", "money")
+	press("untick", "write")
+	press("tick", "write")
+	press("decision", "allow")
+	code := c.answer(press("decision", "allow")).Get("code")
+	want(t, "scope", c.exchange(code).String("scope"), "read write")
 }
 
 func TestAnExpiredRequestSpendsNoCodeAndCanStartAgain(t *testing.T) {

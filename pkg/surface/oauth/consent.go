@@ -3,8 +3,6 @@ package oauth
 import (
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/platform/dynamo"
@@ -27,17 +25,7 @@ type consentView struct {
 	Delegated   []string // other sites whose tools come with this one's
 }
 
-type choice struct {
-	Scope        policy.Right
-	Held, Ticked bool
-}
-
 func (s *server) consent(w *request.Reply, r *http.Request) error {
-	if r.Method == http.MethodPost {
-		if err := keepTicksInURL(w, r); err != nil {
-			return err
-		}
-	}
 	person := web.Require(w, r, s.Identity)
 	if person == nil {
 		return nil
@@ -50,6 +38,8 @@ func (s *server) consent(w *request.Reply, r *http.Request) error {
 		return s.answerAgain(w, r, person, f)
 	case !s.waits(f):
 		f.showEnded(w, r, person, "")
+	case pressedPermission(r):
+		return s.keepTick(w, r, f)
 	case r.Method == http.MethodPost:
 		return s.decideConsent(w, r, person, f)
 	default:
@@ -58,27 +48,9 @@ func (s *server) consent(w *request.Reply, r *http.Request) error {
 	return nil
 }
 
-// keepTicksInURL makes the form's choices part of this page's address, so that they are still there
-// after a refusal, a reload, or signing in again.
-func keepTicksInURL(w *request.Reply, r *http.Request) error {
-	if err := web.ReadForm(w, r); err != nil {
-		return err
-	}
-	ticks := identity.JoinRights(identity.SplitRights(strings.Join(r.PostForm["scope"], " ")))
-	r.URL.RawQuery = url.Values{"request": {r.URL.Query().Get("request")}, "ticked": {ticks}}.Encode()
-	return nil
-}
-
-func ticked(r *http.Request) []policy.Right {
-	if query := r.URL.Query(); query.Has("ticked") {
-		return identity.SplitRights(query.Get("ticked"))
-	}
-	return identity.Scopes
-}
-
 // answerOf is equal only for the same choices by the same person in the same browser.
 func answerOf(r *http.Request, person *web.Person) string {
-	return dynamo.Hash(person.Token, r.PostForm.Get("decision"), identity.JoinRights(ticked(r)))
+	return dynamo.Hash(person.Token, r.PostForm.Get("decision"), identity.JoinRights(web.Scopes(r)))
 }
 
 func (s *server) decideConsent(w *request.Reply, r *http.Request, person *web.Person, f *flow) error {
@@ -88,7 +60,7 @@ func (s *server) decideConsent(w *request.Reply, r *http.Request, person *web.Pe
 		outcome = refuse("access_denied", "The user declined").values()
 	case "allow":
 		given := f.Consent
-		given.Scopes = identity.Intersect(identity.Intersect(f.Scopes, person.Caller.Can), ticked(r))
+		given.Scopes = f.ticked(r, person)
 		if len(given.Scopes) == 0 {
 			s.showConsent(w, r, person, f, http.StatusUnprocessableEntity, "Tick at least one permission, or deny the request.")
 			return nil
@@ -136,17 +108,14 @@ func (s *server) showConsent(
 		Target:      f.resourceURL(r),
 		Destination: redirect.Destination(f.RedirectURI),
 		Local:       !redirect.IsWeb(f.RedirectURI),
+		Choices:     f.choices(r, person),
+		Possible:    len(identity.Intersect(f.Scopes, person.Caller.Can)) > 0,
 	}
 	if f.Resource == identity.ResourceMCP && info.Site.Name == policy.MainSite {
 		view.Delegated = s.Policy.Delegate
 	}
 	if clientid.IsURL(f.Client) {
 		view.Publisher = redirect.Destination(f.Client)
-	}
-	for _, scope := range f.Scopes {
-		held := slices.Contains(person.Caller.Can, scope)
-		view.Choices = append(view.Choices, choice{Scope: scope, Held: held, Ticked: slices.Contains(ticked(r), scope)})
-		view.Possible = view.Possible || held
 	}
 	pages.Render(w, r, status, "pages/consent.html", web.View{
 		Title:  "Connect a client",

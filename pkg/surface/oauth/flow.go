@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/platform/dynamo"
+	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
 )
@@ -32,6 +33,7 @@ type flow struct {
 	expires  time.Time // once it is answered, the end of the time to repeat that answer
 	answered string    // see answerOf
 	grant    string    // the id of the one that its answer made
+	unticked []policy.Right
 }
 
 func flowKey(ctx context.Context, id string) dynamo.Key {
@@ -40,10 +42,14 @@ func flowKey(ctx context.Context, id string) dynamo.Key {
 
 func (s *server) saveFlow(ctx context.Context, f *flow) error {
 	encoded, _ := json.Marshal(f) // strings always encode
-	return s.Table.Put(ctx, flowKey(ctx, f.id), dynamo.Attrs{
+	attrs := dynamo.Attrs{
 		dynamo.AttrVersion: 1, dynamo.AttrTTL: f.expires.Add(flowKept).Unix(),
 		"request": string(encoded), "expires": f.expires, "answered": f.answered, "grant": f.grant,
-	}, nil)
+	}
+	for _, scope := range f.unticked {
+		attrs[untickedAttr(scope)] = true
+	}
+	return s.Table.Put(ctx, flowKey(ctx, f.id), attrs, nil)
 }
 
 // loadFlow returns an empty flow for one that is not known.
@@ -56,6 +62,11 @@ func (s *server) loadFlow(ctx context.Context, id string) (*flow, error) {
 	f := &flow{id: id, expires: item.Time("expires"), answered: item.String("answered"), grant: item.String("grant")}
 	if f.expires.IsZero() { // as release 0.1.0 stored it
 		f.expires = forgotten
+	}
+	for _, scope := range identity.Scopes {
+		if item.Bool(untickedAttr(scope)) {
+			f.unticked = append(f.unticked, scope)
+		}
 	}
 	return f, json.Unmarshal([]byte(item.String("request")), f)
 }
