@@ -19,10 +19,7 @@ import (
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
-const (
-	root        = "/console"
-	pageTimeout = 2500 * time.Millisecond
-)
+const pageTimeout = 2500 * time.Millisecond
 
 //go:embed pages
 var pages embed.FS
@@ -41,11 +38,7 @@ func (r *adminRequest) asked(name string) string { return strings.TrimSpace(r.qu
 func (r *adminRequest) field(name string) string { return strings.TrimSpace(r.PostForm.Get(name)) }
 func (r *adminRequest) ticked(name string) bool  { return r.field(name) != "" }
 
-func (r *adminRequest) console() string { return r.info.SitePath() + root }
-
-func (r *adminRequest) here() string {
-	return strings.TrimSuffix(r.info.FullPath+"?"+r.URL.RawQuery, "?")
-}
+func (r *adminRequest) console() string { return web.URL(r.Request, web.ConsolePath) }
 
 type console struct {
 	services  *core.Services
@@ -90,8 +83,7 @@ func (c *console) serve(w *request.Reply, r *adminRequest) (err error) {
 			"The console is for admins of this site. An operator can make you one with: %s",
 			web.Command(r.Request, "user set NAME --can admin"))
 	}
-	actor := admin.Actor{Name: r.person.Caller.User, IP: r.info.IP.String(), CorrelationID: r.info.CorrelationID}
-	r.admin, err = admin.New(c.services, r.info.Site.Name, actor)
+	r.admin, err = web.ActAs(r.Request, r.person, c.services)
 	if err != nil {
 		return err
 	}

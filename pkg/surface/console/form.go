@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
@@ -53,12 +52,12 @@ func (c *console) submit(w *request.Reply, r *adminRequest) error {
 	result, err := actionNamed(name)(r)
 	switch {
 	case err == nil && result.secret == "":
-		result.notice.Redirect(w, r.Request, cmp.Or(result.next, r.here()))
+		result.notice.Redirect(w, r.Request, cmp.Or(result.next, web.Here(r.Request)))
 		return nil
 	case err == nil:
 		sent.Secret = result.secret
 		return c.show(w, r, http.StatusOK, result.notice, sent)
-	case isOurFault(err):
+	case web.IsOurFault(err):
 		failure := apierror.StorageDown(err)
 		failure.Message = "Storage did not confirm the change. Open the page again to see whether it was made"
 		return failure
@@ -68,6 +67,6 @@ func (c *console) submit(w *request.Reply, r *adminRequest) error {
 	if outdated := problem.Kind == apierror.Conflict && r.PostForm.Has("seen"); !outdated {
 		sent.typed = r.PostForm
 	}
-	text := cmp.Or(result.notice.Text, "Nothing was changed.") + " " + strings.TrimSuffix(problem.Message, ".") + "."
+	text := cmp.Or(result.notice.Text, "Nothing was changed.") + " " + web.Sentence(problem.Message)
 	return c.show(w, r, problem.Kind.Status(), web.Notice{Text: text, Bad: true}, sent)
 }

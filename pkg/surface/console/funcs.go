@@ -35,7 +35,6 @@ func funcs() template.FuncMap {
 		"number":    number,
 		"size":      size,
 		"typed":     func(l policy.Limit) string { return policy.Limit{N: l.N, Off: l.Off}.String() },
-		"rights":    admin.Rights,
 		"allRights": func() []policy.Right { return policy.Rights },
 		"allScopes": func() []policy.Right { return identity.Scopes },
 		"shortID":   activity.ShortID,

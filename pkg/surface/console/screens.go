@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ func screenAt(path string) screen {
 		"/keys":     {"keys.html", "API keys", "/users", keys},
 		"/clients":  {"clients.html", "Connected clients", "/users", clients},
 		"/user":     {"user.html", "User", "/users", user},
-	}[strings.TrimSuffix(strings.TrimPrefix(path, root), "/")]
+	}[strings.TrimSuffix(strings.TrimPrefix(path, web.ConsolePath), "/")]
 	if !found {
 		s.load = func(*adminRequest) (any, error) {
 			return nil, apierror.New(apierror.NotFound, "The console has no such page")
@@ -65,11 +64,11 @@ func (c *console) show(w *request.Reply, r *adminRequest, status int, notice web
 	s := screenAt(r.info.Path)
 	page, err := s.load(r)
 	if err != nil {
-		if isOurFault(err) {
+		if web.IsOurFault(err) {
 			return err
 		}
 		problem := w.Note(err)
-		page = strings.TrimSuffix(problem.Message, ".") + "."
+		page = web.Sentence(problem.Message)
 		s.file = "missing.html"
 		s.title = "Not found"
 		status = max(status, problem.Kind.Status())
@@ -79,8 +78,4 @@ func (c *console) show(w *request.Reply, r *adminRequest, status int, notice web
 		Data: view{Page: page, Console: r.console(), Now: c.services.Now(), Query: r.query, sent: sent},
 	})
 	return nil
-}
-
-func isOurFault(err error) bool {
-	return apierror.From(err).Kind.Status() >= http.StatusInternalServerError
 }

@@ -32,7 +32,7 @@ func (s *server) authorize(w *request.Reply, r *http.Request) error {
 	}
 	if client.expires.IsZero() { // its document may have been slow to come
 		var cancel context.CancelFunc
-		r, cancel = s.withStorageDeadline(r)
+		r, cancel = web.WithStorageDeadline(r, s.Gate)
 		defer cancel()
 	}
 	f := flow{

@@ -133,3 +133,12 @@ func (s *server) keep(ctx context.Context, site string, c *client) error {
 	})
 	return err
 }
+
+// clientName returns what a registered client calls itself, or "" if that cannot be had.
+func (s *server) clientName(ctx context.Context, site, id string) string {
+	client, err := s.registeredClient(ctx, site, id)
+	if err != nil {
+		return ""
+	}
+	return client.name
+}

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"embed"
 	"net/http"
 	"net/url"
 
@@ -13,6 +14,11 @@ import (
 	"github.com/weir/weir/pkg/wire/clientid"
 	"github.com/weir/weir/pkg/wire/redirect"
 )
+
+//go:embed consent.html
+var files embed.FS
+
+var templates = web.Set{Files: files}
 
 type consentView struct {
 	*flow
@@ -117,7 +123,7 @@ func (s *server) showConsent(
 	if clientid.IsURL(f.Client) {
 		view.Publisher = redirect.Destination(f.Client)
 	}
-	pages.Render(w, r, status, "pages/consent.html", web.View{
+	templates.Render(w, r, status, "consent.html", web.View{
 		Title:  "Connect a client",
 		Person: person,
 		Leaves: true,

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/surface/oauth/clientdoc"
 	"github.com/weir/weir/pkg/surface/request"
+	"github.com/weir/weir/pkg/surface/web"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
@@ -30,8 +31,8 @@ func (s *server) findDocument(r *http.Request, id string) (*clientdoc.Document, 
 	if site.OAuth.NoDocuments {
 		return nil, refuse(invalidClient, "This server fetches no client ID metadata documents. Register the client")
 	}
-	document, failure := s.documents.Fetch(withoutStorageDeadline(r), id)
-	r, cancel := s.withStorageDeadline(r)
+	document, failure := s.documents.Fetch(web.WithoutStorageDeadline(r), id)
+	r, cancel := web.WithStorageDeadline(r, s.Gate)
 	defer cancel()
 	key := documentKey(site.Name, id)
 	var err error

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/pkg/core/identity"
@@ -16,11 +15,8 @@ import (
 )
 
 const (
-	consentPath  = "/oauth/consent"
 	flowLifetime = 30 * time.Minute // long enough to ask an operator for a code
 	flowKept     = day              // after its end, so that its page can say what became of it
-	// flowCookie names the request for which this browser was last asked to sign in.
-	flowCookie web.Cookie = "flow"
 )
 
 // flow is a checked authorization request that waits for a person. Storing it means that the later
@@ -78,16 +74,7 @@ func (s *server) repeats(f *flow, answer string) bool {
 }
 
 func (f *flow) page(r *http.Request) string {
-	return request.From(r.Context()).SitePath() + consentPath + "?request=" + f.id
-}
-
-// flowAt returns the id of the flow whose consent page has that address, or "".
-func flowAt(address string) string {
-	page, err := url.Parse(address)
-	if err != nil || !strings.HasSuffix(page.Path, consentPath) {
-		return ""
-	}
-	return page.Query().Get("request")
+	return web.URL(r, web.ConsentPath) + "?request=" + f.id
 }
 
 // showEnded says why the flow no longer waits, and how to go on.
@@ -124,39 +111,4 @@ func (f *flow) resourceURL(r *http.Request) string {
 		return request.From(r.Context()).SiteURL + "/mcp"
 	}
 	return request.From(r.Context()).SiteURL
-}
-
-// reportEndedFlow answers the request if signing in would lead to a flow that has ended, so that no
-// code is spent on it.
-func (s *server) reportEndedFlow(w *request.Reply, r *http.Request, next string) (ended bool, err error) {
-	id := flowAt(next)
-	if id == "" {
-		return false, nil
-	}
-	f, err := s.loadFlow(r.Context(), id)
-	if err != nil || s.waits(f) {
-		return false, err
-	}
-	f.showEnded(w, r, nil, " No sign-in code was used up.")
-	return true, nil
-}
-
-// noteWaitingFlow lets a sign-in link that is opened in another tab lead to the waiting client.
-func noteWaitingFlow(w *request.Reply, r *http.Request, next string) {
-	if id := flowAt(next); id != "" {
-		flowCookie.Set(w, r, id, flowLifetime)
-	}
-}
-
-// waitingFlow returns the consent page of the noted flow while it waits, and otherwise "".
-func (s *server) waitingFlow(r *http.Request) string {
-	id := flowCookie.Get(r)
-	if id == "" {
-		return ""
-	}
-	f, err := s.loadFlow(r.Context(), id)
-	if err != nil || !s.waits(f) { // the person is signed in all the same
-		return ""
-	}
-	return f.page(r)
 }

@@ -1,40 +1,27 @@
-// Package oauth is the authorization server of every site, and the pages on which people sign in,
-// consent, approve and look after their account.
-// It follows OAuth 2.1 as the MCP authorization specification profiles it.
+// Package oauth is the authorization server of every site. It follows OAuth 2.1 as the MCP
+// authorization specification profiles it, and has the page on which people consent. It also routes
+// to the other pages under /oauth, which are the packages signin, account and approval.
 //
 // Every request is charged to its address before anything in it is read. If storage fails, the answer
 // is the gate's 503, never an OAuth error, which would make a client throw its tokens away.
 package oauth
 
 import (
-	"context"
-	"embed"
-	"html/template"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/weir/weir/pkg/admin"
 	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/budget"
 	"github.com/weir/weir/pkg/core/gate"
+	"github.com/weir/weir/pkg/surface/oauth/account"
+	"github.com/weir/weir/pkg/surface/oauth/approval"
 	"github.com/weir/weir/pkg/surface/oauth/clientdoc"
+	"github.com/weir/weir/pkg/surface/oauth/signin"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
-
-// beyondGate is the time that storage gets on top of the gate's, which still leaves a 503 within 3 s.
-const beyondGate = 400 * time.Millisecond
-
-//go:embed pages
-var pageFiles embed.FS
-
-var pages = web.Set{Files: pageFiles, Funcs: template.FuncMap{
-	"rights": admin.Rights,
-	"moment": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 MST") },
-}}
 
 type server struct {
 	*core.Services
@@ -58,6 +45,9 @@ func New(services *core.Services) request.Handler { return NewOn(services, clien
 // NewOn is New with the network on which client ID metadata documents are fetched.
 func NewOn(services *core.Services, network clientdoc.Network) request.Handler {
 	s := &server{Services: services, documents: clientdoc.New(network, services.Now)}
+	signIn := &signin.Pages{Services: services, Flows: s}
+	accountPage := &account.Page{Services: services}
+	approvalPage := &approval.Page{Services: services, ClientName: s.clientName}
 	s.endpoints = map[string]endpoint{
 		serverMetadataPath:            {get: serverMetadata},
 		serverMetadataPath + "/mcp":   {get: serverMetadata},
@@ -69,30 +59,30 @@ func NewOn(services *core.Services, network clientdoc.Network) request.Handler {
 		"/oauth/revoke":   {post: s.revoke, counts: budget.Revocation},
 
 		"/oauth/authorize": {forPeople: true, get: s.authorize, counts: budget.Authorization},
-		consentPath:        {forPeople: true, get: s.consent, post: s.consent},
-		signInPath: {
+		web.ConsentPath:    {forPeople: true, get: s.consent, post: s.consent},
+		web.SignInPath: {
 			forPeople: true,
-			get:       s.offerSignIn,
-			post:      s.redeemCode,
+			get:       signIn.Offer,
+			post:      signIn.RedeemCode,
 			counts:    budget.SignInAttempt,
-			spends:    redeemsCode,
+			spends:    signin.RedeemsCode,
 		},
-		"/oauth/provider": {forPeople: true, get: s.orSignInAgain(s.leaveForProvider)},
-		"/oauth/callback": {forPeople: true, get: s.orSignInAgain(s.returnFromProvider)},
-		"/oauth/sign-out": {forPeople: true, get: toAccount, post: s.signOut},
-		accountPath:       {forPeople: true, get: s.account, post: s.account},
-		approvalPath:      {forPeople: true, get: s.approval, post: s.approval},
+		"/oauth/provider": {forPeople: true, get: signIn.LeaveForProvider},
+		"/oauth/callback": {forPeople: true, get: signIn.ReturnFromProvider},
+		"/oauth/sign-out": {forPeople: true, get: signin.ToAccount, post: signIn.SignOut},
+		web.AccountPath:   {forPeople: true, get: accountPage.Serve, post: accountPage.Serve},
+		web.ApprovalPath:  {forPeople: true, get: approvalPage.Serve, post: approvalPage.Serve},
 	}
 	return s.serve
 }
 
 func (s *server) serve(w *request.Reply, r *http.Request) {
-	r, cancel := s.withStorageDeadline(r)
+	r, cancel := web.WithStorageDeadline(r, s.Gate)
 	defer cancel()
 	info := request.From(r.Context())
 	path := strings.TrimSuffix(info.Path, "/")
-	if strings.HasPrefix(path, approvalPath) {
-		path = approvalPath
+	if strings.HasPrefix(path, web.ApprovalPath) {
+		path = web.ApprovalPath
 	}
 	e, exists := s.endpoints[path]
 	if exists {
@@ -150,16 +140,4 @@ func allowAnyOrigin(header http.Header) {
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("Access-Control-Expose-Headers",
 		"Retry-After, RateLimit, RateLimit-Policy, WWW-Authenticate, X-Correlation-Id")
-}
-
-// withStorageDeadline starts the time that storage has to answer: on entry, and afresh after a wait
-// for somebody else's server.
-func (s *server) withStorageDeadline(r *http.Request) (*http.Request, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(withoutStorageDeadline(r), s.Gate.StorageTime+beyondGate)
-	return r.WithContext(ctx), cancel
-}
-
-// withoutStorageDeadline is the context for a call to another server, which sets a deadline of its own.
-func withoutStorageDeadline(r *http.Request) context.Context {
-	return context.WithoutCancel(r.Context())
 }

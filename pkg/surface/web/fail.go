@@ -7,6 +7,7 @@ import (
 
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/surface/request"
+	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 var messages = Set{Files: own}
@@ -41,7 +42,7 @@ func FailAs(w *request.Reply, r *http.Request, person *Person, err error) {
 	status := failure.Kind.Status()
 	message := Message{
 		Title:     title(status),
-		Text:      strings.TrimSuffix(failure.Message, ".") + ".",
+		Text:      Sentence(failure.Message),
 		Link:      wayOn(r, status),
 		Person:    person,
 		Reference: info.CorrelationID,
@@ -64,15 +65,20 @@ func wayOn(r *http.Request, status int) Link {
 	switch {
 	case status == http.StatusMethodNotAllowed:
 	case r.Method == http.MethodPost && status != http.StatusNotFound:
-		return Link{Text: "Open the page again", URL: here(r)}
+		return Link{Text: "Open the page again", URL: Here(r)}
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
-		return Link{Text: "Try again", URL: here(r)}
+		return Link{Text: "Try again", URL: Here(r)}
 	}
 	return AccountLink(r)
 }
 
-// AccountLink leads to the person's own page, through signing in if need be.
-func AccountLink(r *http.Request) Link { return Link{Text: "Go to your account", URL: AccountURL(r)} }
+// IsOurFault tells a failure of Weir or its storage from one that the person can put right.
+func IsOurFault(err error) bool {
+	return apierror.From(err).Kind.Status() >= http.StatusInternalServerError
+}
+
+// Sentence ends a message with one full stop.
+func Sentence(message string) string { return strings.TrimSuffix(message, ".") + "." }
 
 // Command writes a weir command as it must be typed for the request's site.
 func Command(r *http.Request, arguments string) string {

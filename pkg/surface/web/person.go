@@ -2,8 +2,9 @@ package web
 
 import (
 	"net/http"
-	"net/url"
 
+	"github.com/weir/weir/pkg/admin"
+	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/wire/apierror"
@@ -32,7 +33,7 @@ func Require(w *request.Reply, r *http.Request, identities *identity.Store) *Per
 	switch {
 	case err != nil:
 	case reading && person == nil:
-		Redirect(w, SignInURL(r, here(r)))
+		Redirect(w, SignInURL(r, Here(r)))
 		return nil
 	case reading:
 	case person == nil:
@@ -48,12 +49,10 @@ func Require(w *request.Reply, r *http.Request, identities *identity.Store) *Per
 	return person
 }
 
-// SignInURL is where to sign in before going on to a page of the same site.
-func SignInURL(r *http.Request, next string) string {
-	return request.From(r.Context()).SitePath() + "/oauth/sign-in?next=" + url.QueryEscape(next)
-}
-
-// AccountURL is the signed-in person's own page.
-func AccountURL(r *http.Request) string {
-	return request.From(r.Context()).SitePath() + "/oauth/account"
+// ActAs returns the operator's actions on the request's site, to be recorded under the person's name.
+// It checks no right.
+func ActAs(r *http.Request, person *Person, services *core.Services) (*admin.Admin, error) {
+	info := request.From(r.Context())
+	actor := admin.Actor{Name: person.Caller.User, IP: info.IP.String(), CorrelationID: info.CorrelationID}
+	return admin.New(services, info.Site.Name, actor)
 }

@@ -17,7 +17,9 @@ import (
 	"io/fs"
 	"net/http"
 	"sync"
+	"time"
 
+	"github.com/weir/weir/pkg/admin"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/surface/request"
 )
@@ -42,7 +44,8 @@ var contentPolicy = sync.OnceValue(func() string {
 
 // Set is the templates of a surface, each parsed when it is first shown. A file defines "content",
 // whose dot is a View. It may call {{template "token" $}} in a form, and `visible` on foreign text.
-// A form that must not count twice when it is double-clicked also calls {{template "attempt"}}.
+// A form that must not count twice when it is double-clicked also calls {{template "attempt"}}, and
+// {{template "secret" .Secret}} shows what it made.
 type Set struct {
 	Files  fs.FS
 	Shared []string // patterns of files that are parsed with each page
@@ -80,6 +83,8 @@ func (s *Set) template(name string) (*template.Template, error) {
 	}
 	parsed, err := template.New("layout.html").Funcs(template.FuncMap{
 		"visible":    Visible,
+		"rights":     admin.Rights,
+		"when":       func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 MST") },
 		"random":     rand.Text,
 		"stylesheet": func() template.CSS { return template.CSS(stylesheet) }, //nolint:gosec // our own embedded file
 	}).Funcs(s.Funcs).ParseFS(own, "layout.html")
@@ -97,7 +102,7 @@ func (s *Set) template(name string) (*template.Template, error) {
 func (s *Set) Render(w *request.Reply, r *http.Request, status int, file string, view View) {
 	info := request.From(r.Context())
 	view.Root = info.SitePath()
-	view.Here = here(r)
+	view.Here = Here(r)
 	if view.Notice.Text == "" {
 		view.Notice = TakeNotice(w, r)
 	}
@@ -138,12 +143,4 @@ func Redirect(w *request.Reply, location string) {
 	Protect(w)
 	w.Header().Set("Location", location)
 	w.WriteHeader(http.StatusSeeOther)
-}
-
-func here(r *http.Request) string {
-	path := request.From(r.Context()).FullPath
-	if r.URL.RawQuery == "" {
-		return path
-	}
-	return path + "?" + r.URL.RawQuery
 }

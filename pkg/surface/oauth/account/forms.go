@@ -1,4 +1,4 @@
-package oauth
+package account
 
 import (
 	"cmp"
@@ -115,6 +115,6 @@ func (a account) createKey(w *request.Reply, r *http.Request, person *web.Person
 		*identity.Key
 		Secret string
 	}{key, secret}
-	pages.Render(w, r, http.StatusOK, "pages/new-key.html", web.View{Title: "Your new key", Person: person, Data: made})
+	templates.Render(w, r, http.StatusOK, "new-key.html", web.View{Title: "Your new key", Person: person, Data: made})
 	return nil
 }

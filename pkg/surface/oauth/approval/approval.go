@@ -1,13 +1,16 @@
-package oauth
+// Package approval is the page on which a person approves or rejects a task.
+package approval
 
 import (
 	"context"
+	"embed"
 	"html/template"
 	"math"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/surface/request"
@@ -16,10 +19,19 @@ import (
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
-const (
-	approvalPath = "/oauth/approve/"
-	listWait     = time.Second
-)
+const listWait = time.Second
+
+//go:embed approval.html
+var files embed.FS
+
+var templates = web.Set{Files: files}
+
+// Page has the handler.
+type Page struct {
+	*core.Services
+	// ClientName returns what an OAuth client calls itself, or "".
+	ClientName func(ctx context.Context, site, id string) string
+}
 
 type approvalView struct {
 	*operation.Record
@@ -32,13 +44,14 @@ type approvalView struct {
 	Obstacle   string        // why it could not run if it were approved now
 }
 
-func (s *server) approval(w *request.Reply, r *http.Request) error {
-	person := web.Require(w, r, s.Identity)
+// Serve shows the task, or records the decision.
+func (p *Page) Serve(w *request.Reply, r *http.Request) error {
+	person := web.Require(w, r, p.Identity)
 	if person == nil {
 		return nil
 	}
 	info := request.From(r.Context())
-	task, err := s.Operations.Get(r.Context(), strings.Trim(info.Path[len(approvalPath):], "/"))
+	task, err := p.Operations.Get(r.Context(), strings.Trim(info.Path[len(web.ApprovalPath):], "/"))
 	if err != nil {
 		return err
 	}
@@ -50,34 +63,34 @@ func (s *server) approval(w *request.Reply, r *http.Request) error {
 	}
 	w.About(task.ID)
 	if task.State == operation.AwaitingApproval {
-		task, err = s.Gate.CancelIfRevoked(r.Context(), task)
+		task, err = p.Gate.CancelIfRevoked(r.Context(), task)
 		if err != nil {
 			return err
 		}
 	}
 	if r.Method != http.MethodPost {
-		return s.showApproval(w, r, person, task, nil)
+		return p.showApproval(w, r, person, task, nil)
 	}
-	return s.recordDecision(w, r, person, task)
+	return p.recordDecision(w, r, person, task)
 }
 
 // recordDecision approves or rejects the task, as the posted form says.
-func (s *server) recordDecision(w *request.Reply, r *http.Request, person *web.Person, task *operation.Record) error {
-	decide := s.Operations.Approve
+func (p *Page) recordDecision(w *request.Reply, r *http.Request, person *web.Person, task *operation.Record) error {
+	decide := p.Operations.Approve
 	switch r.PostForm.Get("decision") {
 	case "approve":
 		if !task.MayApprove(person.Caller) {
-			return s.showApproval(w, r, person, task, w.Note(apierror.New(apierror.Forbidden,
+			return p.showApproval(w, r, person, task, w.Note(apierror.New(apierror.Forbidden,
 				"This task needs a second person: an admin other than its own user must approve it.")))
 		}
 	case "reject":
-		decide = s.Operations.Reject
+		decide = p.Operations.Reject
 	default:
 		return apierror.New(apierror.BadRequest, "The decision must be approve or reject")
 	}
 	task, err := decide(r.Context(), task, person.Caller.User)
 	if apierror.Is(err, apierror.Conflict) || apierror.Is(err, apierror.QueueFull) {
-		return s.showApproval(w, r, person, task, w.Note(err))
+		return p.showApproval(w, r, person, task, w.Note(err))
 	}
 	if err != nil {
 		return err
@@ -88,10 +101,10 @@ func (s *server) recordDecision(w *request.Reply, r *http.Request, person *web.P
 
 // showApproval shows what is stored with the task, which is what the worker will send. The form
 // carries only the decision.
-func (s *server) showApproval(
+func (p *Page) showApproval(
 	w *request.Reply, r *http.Request, person *web.Person, task *operation.Record, problem *apierror.Error,
 ) error {
-	contents, err := s.Operations.Contents(r.Context(), task)
+	contents, err := p.Operations.Contents(r.Context(), task)
 	if err != nil {
 		return err
 	}
@@ -106,13 +119,13 @@ func (s *server) showApproval(
 		Record:     task,
 		MayApprove: task.MayApprove(person.Caller),
 		Waiting:    task.State == operation.AwaitingApproval,
-		Minutes:    int(math.Ceil(task.Deadline.Sub(s.Now()).Minutes())),
-		ClientName: s.clientName(r.Context(), task.Caller),
+		Minutes:    int(math.Ceil(task.Deadline.Sub(p.Now()).Minutes())),
+		ClientName: p.clientName(r.Context(), task.Caller),
 		Request:    contents.Request,
 		Arguments:  showArguments(contents.Arguments),
 	}
 	if view.Waiting {
-		view.Obstacle, err = s.obstacle(r.Context(), task, contents.Request)
+		view.Obstacle, err = p.obstacle(r.Context(), task, contents.Request)
 		if err != nil {
 			return err
 		}
@@ -125,7 +138,7 @@ func (s *server) showApproval(
 			page.Notice = web.Notice{Text: problem.Message, Bad: true}
 		}
 	}
-	pages.Render(w, r, status, "pages/approval.html", page)
+	templates.Render(w, r, status, "approval.html", page)
 	return nil
 }
 
@@ -137,27 +150,24 @@ func isDecidedAsAsked(r *http.Request, person *web.Person, task *operation.Recor
 
 // obstacle judges a task as the worker would at its turn. Where that takes an upstream's list of tools,
 // and none comes in time, it finds nothing, and the worker decides.
-func (s *server) obstacle(ctx context.Context, task *operation.Record, sent *upstream.Request) (string, error) {
+func (p *Page) obstacle(ctx context.Context, task *operation.Record, sent *upstream.Request) (string, error) {
 	if task.Caller.Authority == nil {
 		return "", nil
 	}
-	rights, err := s.Gate.ReadRights(ctx, task.Caller.Authority)
+	rights, err := p.Gate.ReadRights(ctx, task.Caller.Authority)
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, listWait)
 	defer cancel()
-	denial, _ := s.Gate.Recheck(ctx, rights, task, sent)
+	denial, _ := p.Gate.Recheck(ctx, rights, task, sent)
 	return denial, nil
 }
 
 // clientName is shown beside the id of whatever submitted a task. The id alone will do where no name can be had.
-func (s *server) clientName(ctx context.Context, caller operation.Caller) string {
+func (p *Page) clientName(ctx context.Context, caller operation.Caller) string {
 	if caller.Authority != nil && caller.Authority.Caller.Kind == identity.KindKey {
 		return "An API key"
 	}
-	if client, err := s.registeredClient(ctx, caller.Site, caller.Client); err == nil {
-		return client.name
-	}
-	return ""
+	return p.ClientName(ctx, caller.Site, caller.Client)
 }

@@ -1,21 +1,44 @@
-package oauth
+// Package signin is the pages on which people sign in, by a one-time code or at the site's OpenID
+// provider, and sign out. Whatever goes wrong, they keep their way to the page that they came for.
+package signin
 
 import (
+	"embed"
 	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
+	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
 	"github.com/weir/weir/pkg/wire/apierror"
 	"github.com/weir/weir/pkg/wire/redirect"
 )
 
-const (
-	maxNext    = 1024
-	signInPath = "/oauth/sign-in"
-)
+const maxNext = 1024
+
+//go:embed sign-in.html
+var files embed.FS
+
+var templates = web.Set{Files: files}
+
+// Pages has the handlers.
+type Pages struct {
+	*core.Services
+	Flows Flows
+}
+
+// Flows knows the clients' requests that wait for someone to sign in. next is the page that they are
+// on their way to, which may be such a request's consent page.
+type Flows interface {
+	// ReportEnded answers the request if next is that of one that has ended.
+	ReportEnded(w *request.Reply, r *http.Request, next string) (ended bool, err error)
+	// NoteWaiting has the browser remember it, for a sign-in in another tab.
+	NoteWaiting(w *request.Reply, r *http.Request, next string)
+	// Waiting returns the page of the one that the browser remembers, or "".
+	Waiting(r *http.Request) string
+}
 
 type signInView struct {
 	Code, Next string
@@ -30,25 +53,25 @@ func ownPage(r *http.Request, next string) string {
 		strings.Contains(u.Path, `\`) {
 		return ""
 	}
-	root := request.From(r.Context()).SitePath()
-	for _, prefix := range []string{consentPath, approvalPath, accountPath, "/console"} {
-		if strings.HasPrefix(next, root+prefix) {
+	for _, prefix := range []string{web.ConsentPath, web.ApprovalPath, web.AccountPath, web.ConsolePath} {
+		if strings.HasPrefix(next, web.URL(r, prefix)) {
 			return next
 		}
 	}
 	return ""
 }
 
-func redeemsCode(r *http.Request) bool {
+// RedeemsCode reports whether a request for the sign-in page tries a code.
+func RedeemsCode(r *http.Request) bool {
 	return r.Method == http.MethodPost || r.Method == http.MethodGet && r.URL.Query().Has("now")
 }
 
-// offerSignIn shows a button for the code in a link, since mail scanners and chat previews open links
+// Offer shows a button for the code in a link, since mail scanners and chat previews open links
 // too. Only the link that `weir dev` prints signs in at once, and to the console.
-func (s *server) offerSignIn(w *request.Reply, r *http.Request) error {
+func (p *Pages) Offer(w *request.Reply, r *http.Request) error {
 	query := r.URL.Query()
 	view := signInView{Code: query.Get("code"), Next: ownPage(r, query.Get("next"))}
-	person, err := web.Current(w, r, s.Identity)
+	person, err := web.Current(w, r, p.Identity)
 	if err != nil {
 		return err
 	}
@@ -56,19 +79,19 @@ func (s *server) offerSignIn(w *request.Reply, r *http.Request) error {
 	switch {
 	case notice.Bad:
 		view.show(w, r, http.StatusUnauthorized, person, notice)
-	case redeemsCode(r) && person != nil && person.Caller.IsAdmin():
-		web.Redirect(w, request.From(r.Context()).SitePath()+"/console")
-	case redeemsCode(r):
-		user, err := s.Identity.RedeemLoginCode(r.Context(), request.From(r.Context()).Site.Name, view.Code, true)
+	case RedeemsCode(r) && person != nil && person.Caller.IsAdmin():
+		web.Redirect(w, web.URL(r, web.ConsolePath))
+	case RedeemsCode(r):
+		user, err := p.Identity.RedeemLoginCode(r.Context(), request.From(r.Context()).Site.Name, view.Code, true)
 		if err != nil {
-			return s.refuseCode(w, r, view.Next, err)
+			return p.refuseCode(w, r, view.Next, err)
 		}
-		return s.startSession(w, r, user, view.Next)
+		return p.startSession(w, r, user, view.Next)
 	case person == nil || view.Code != "":
-		if ended, err := s.reportEndedFlow(w, r, view.Next); ended || err != nil {
+		if ended, err := p.Flows.ReportEnded(w, r, view.Next); ended || err != nil {
 			return err
 		}
-		noteWaitingFlow(w, r, view.Next)
+		p.Flows.NoteWaiting(w, r, view.Next)
 		view.show(w, r, http.StatusOK, person, notice)
 	case view.Next != "":
 		web.Redirect(w, view.Next)
@@ -86,27 +109,28 @@ func (v signInView) show(w *request.Reply, r *http.Request, status int, person *
 	if provider := request.From(r.Context()).Site.SignIn; provider != nil {
 		v.Provider = redirect.Destination(provider.Issuer)
 	}
-	pages.Render(w, r, status, "pages/sign-in.html", web.View{Title: "Sign in", Person: person, Notice: notice, Data: v})
+	templates.Render(w, r, status, "sign-in.html", web.View{Title: "Sign in", Person: person, Notice: notice, Data: v})
 }
 
-func (s *server) redeemCode(w *request.Reply, r *http.Request) error {
+// RedeemCode takes the sign-in form.
+func (p *Pages) RedeemCode(w *request.Reply, r *http.Request) error {
 	if err := web.ReadForm(w, r); err != nil {
 		return err
 	}
 	next := ownPage(r, r.PostForm.Get("next"))
-	if ended, err := s.reportEndedFlow(w, r, next); ended || err != nil {
+	if ended, err := p.Flows.ReportEnded(w, r, next); ended || err != nil {
 		return err
 	}
 	code, err := typedCode(r)
 	if err != nil {
-		return s.refuseSignIn(w, r, next, err)
+		return p.refuseSignIn(w, r, next, err)
 	}
 	site := request.From(r.Context()).Site.Name
-	user, err := s.Identity.RedeemLoginForm(r.Context(), site, code, r.PostForm.Get("attempt"))
+	user, err := p.Identity.RedeemLoginForm(r.Context(), site, code, r.PostForm.Get("attempt"))
 	if err != nil {
-		return s.refuseCode(w, r, next, err)
+		return p.refuseCode(w, r, next, err)
 	}
-	return s.startSession(w, r, user, next)
+	return p.startSession(w, r, user, next)
 }
 
 // typedCode returns the form's code, which may have been pasted as its whole link.
@@ -116,22 +140,22 @@ func typedCode(r *http.Request) (string, error) {
 	if link == nil || !link.Query().Has("code") {
 		return typed, nil
 	}
-	if link.Path != request.From(r.Context()).SitePath()+signInPath {
+	if link.Path != web.URL(r, web.SignInPath) {
 		return "", apierror.New(apierror.Unauthorized, "That link is for another site. Open it in the address bar")
 	}
 	return link.Query().Get("code"), nil
 }
 
-func (s *server) refuseCode(w *request.Reply, r *http.Request, next string, err error) error {
+func (p *Pages) refuseCode(w *request.Reply, r *http.Request, next string, err error) error {
 	if !apierror.Is(err, apierror.Unauthorized) {
 		return err
 	}
-	return s.refuseSignIn(w, r, next, apierror.New(apierror.Unauthorized,
+	return p.refuseSignIn(w, r, next, apierror.New(apierror.Unauthorized,
 		"%s. Check it and try again, or ask your operator for a new one", apierror.From(err).Message))
 }
 
 // refuseSignIn offers to sign in again, on the way to the same page.
-func (s *server) refuseSignIn(w *request.Reply, r *http.Request, next string, why error) error {
+func (p *Pages) refuseSignIn(w *request.Reply, r *http.Request, next string, why error) error {
 	failure := w.Note(why)
 	notice := web.Notice{Text: failure.Message + ".", Bad: true}
 	// In a browser's history, the answer to a form could be reached only by sending the form again.
@@ -139,7 +163,7 @@ func (s *server) refuseSignIn(w *request.Reply, r *http.Request, next string, wh
 		notice.Redirect(w, r, web.SignInURL(r, next))
 		return nil
 	}
-	person, err := web.Current(w, r, s.Identity)
+	person, err := web.Current(w, r, p.Identity)
 	if err == nil {
 		signInView{Next: next}.show(w, r, failure.Kind.Status(), person, notice)
 	}

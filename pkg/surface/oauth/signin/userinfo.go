@@ -1,4 +1,4 @@
-package oauth
+package signin
 
 import (
 	"context"
@@ -21,17 +21,17 @@ var errNoUserInfo = errors.New("the provider gives this client no UserInfo as JS
 
 // withUserInfo completes an ID token that lacks a claim of the policy, as Okta's do. An outage fails
 // the sign-in, which would otherwise take rights away from the person's connected clients.
-func (s *server) withUserInfo(
+func (p *Pages) withUserInfo(
 	ctx context.Context, claims identity.Claims, token *oauth2.Token,
 ) (identity.Claims, error) {
 	settings := request.From(ctx).Site.SignIn
-	provider, err := s.Identity.Issuer(settings.Issuer, "").Provider(ctx)
+	provider, err := p.Identity.Issuer(settings.Issuer, "").Provider(ctx)
 	if err != nil || provider.UserInfoEndpoint() == "" || !claims.Lacks(settings) {
 		return claims, err
 	}
 	info, err := fetchUserInfo(ctx, provider.UserInfoEndpoint(), token)
 	if errors.Is(err, errNoUserInfo) {
-		s.Log.WarnContext(ctx, "a sign-in has only the claims of its ID token", "error", err)
+		p.Log.WarnContext(ctx, "a sign-in has only the claims of its ID token", "error", err)
 		return claims, nil
 	}
 	if err != nil {

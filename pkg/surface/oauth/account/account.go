@@ -1,7 +1,9 @@
-package oauth
+// Package account is a signed-in person's own page: their budgets, clients, keys and tasks.
+package account
 
 import (
 	"context"
+	"embed"
 	"net/http"
 	"slices"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/admin"
+	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/core/operation"
@@ -16,17 +19,21 @@ import (
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
 	"github.com/weir/weir/pkg/telemetry/activity"
-	"github.com/weir/weir/pkg/wire/apierror"
 )
 
-const (
-	accountPath  = "/oauth/account"
-	tasksPerPage = 20
-)
+const tasksPerPage = 20
+
+//go:embed *.html
+var files embed.FS
+
+var templates = web.Set{Files: files}
+
+// Page has the handler.
+type Page struct{ *core.Services }
 
 // account is a signed-in person's own things. Whatever it does, it does to those alone.
 type account struct {
-	*server
+	*core.Services
 	person *identity.Caller
 	site   *policy.Site
 	admin  *admin.Admin // so that their changes are made, and recorded, as an operator's are
@@ -48,24 +55,23 @@ type budgetLeft struct {
 	Resets time.Time
 }
 
-func (s *server) account(w *request.Reply, r *http.Request) error {
-	person := web.Require(w, r, s.Identity)
+// Serve shows the page, or does what one of its forms says.
+func (p *Page) Serve(w *request.Reply, r *http.Request) error {
+	person := web.Require(w, r, p.Identity)
 	if person == nil {
 		return nil
 	}
-	info := request.From(r.Context())
-	actor := admin.Actor{Name: person.Caller.User, IP: info.IP.String(), CorrelationID: info.CorrelationID}
-	asAdmin, err := admin.New(s.Services, info.Site.Name, actor)
+	asAdmin, err := web.ActAs(r, person, p.Services)
 	if err != nil {
 		return err
 	}
-	a := account{server: s, person: person.Caller, site: info.Site, admin: asAdmin}
+	a := account{Services: p.Services, person: person.Caller, site: request.From(r.Context()).Site, admin: asAdmin}
 	if r.Method != http.MethodPost {
 		return a.show(w, r, person)
 	}
 	err = a.change(w, r, person)
-	if err != nil && apierror.From(err).Kind.Status() < http.StatusInternalServerError {
-		web.Notice{Text: w.Note(err).Message, Bad: true}.Redirect(w, r, web.AccountURL(r))
+	if err != nil && !web.IsOurFault(err) {
+		web.Notice{Text: web.Sentence(w.Note(err).Message), Bad: true}.Redirect(w, r, web.AccountURL(r))
 		return nil
 	}
 	return err
@@ -102,9 +108,9 @@ func (a account) show(w *request.Reply, r *http.Request, person *web.Person) err
 	}
 	nav := []web.Link{{Text: "Your account", URL: web.AccountURL(r), Current: true}}
 	if a.person.IsAdmin() {
-		nav = append(nav, web.Link{Text: "Console", URL: request.From(ctx).SitePath() + "/console"})
+		nav = append(nav, web.Link{Text: "Console", URL: web.URL(r, web.ConsolePath)})
 	}
-	pages.Render(w, r, http.StatusOK, "pages/account.html", web.View{
+	templates.Render(w, r, http.StatusOK, "account.html", web.View{
 		Title: "Your account", Wide: true, Nav: nav, Person: person, Data: view,
 	})
 	return nil
