@@ -37,11 +37,11 @@ func (a *Admin) who(ctx context.Context, target settings.Target) (settings.Who, 
 		who.Key = key.ID
 		return who, err
 	case settings.ForUser:
-		if err := a.CheckUser(ctx, target.Name); err != nil {
+		caller, err := a.callerNamed(ctx, target.Name)
+		if err != nil {
 			return settings.Who{}, err
 		}
-		caller, err := a.callerNamed(ctx, target.Name)
-		return gate.WhoIs(caller, a.site), err
+		return gate.WhoIs(caller, a.site), nil
 	case settings.ForTenant:
 		caller, err := a.memberOf(ctx, target.Name)
 		who := gate.WhoIs(caller, a.site)
@@ -67,14 +67,23 @@ func (a *Admin) origin(nameHere string) (site, name string) {
 }
 
 // callerNamed returns a user with its tenant and plan, as far as they are stored: those in a JWT are not.
+// It refuses what CheckUser does.
 func (a *Admin) callerNamed(ctx context.Context, nameHere string) (*identity.Caller, error) {
 	site, name := a.origin(nameHere)
 	user, err := a.core.Identity.User(ctx, site, name)
-	if apierror.Is(err, apierror.NotFound) {
-		user = &identity.User{ID: identity.UserID(site, name), Site: site, Name: name}
-	} else if err != nil {
+	if apierror.Is(err, apierror.NotFound) && !needsRecord(nameHere) {
+		return a.unrecorded(ctx, nameHere)
+	}
+	if err != nil {
 		return nil, err
 	}
+	return a.core.Identity.Planned(ctx, user.Caller(identity.KindSession))
+}
+
+// unrecorded returns a user of whom nothing is stored.
+func (a *Admin) unrecorded(ctx context.Context, nameHere string) (*identity.Caller, error) {
+	site, name := a.origin(nameHere)
+	user := identity.User{ID: identity.UserID(site, name), Site: site, Name: name}
 	return a.core.Identity.Planned(ctx, user.Caller(identity.KindSession))
 }
 

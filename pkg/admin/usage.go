@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/core/settings"
 	"github.com/weir/weir/pkg/wire/apierror"
@@ -25,6 +27,8 @@ type Usage struct {
 	Start   time.Time `json:"start"` // of the first of 60 minutes
 	Budgets []Use     `json:"budgets"`
 	Partial bool      `json:"partial,omitempty"` // the user has more keys or clients than were read
+	// NoUser is what CheckUser says of the caller.
+	NoUser error `json:"-"`
 }
 
 func (a *Admin) newUsage(caller string) *Usage {
@@ -40,16 +44,18 @@ func (a *Admin) Usage(ctx context.Context, caller, client string) (*Usage, error
 		usage.add(settings.Target{Kind: settings.ForRange, Name: caller}, series)
 		return usage, err
 	}
-	user, err := a.callerNamed(ctx, caller)
+	if _, name := a.origin(caller); name == "" || len(caller) > maxNameBytes || len(client) > maxNameBytes {
+		return nil, apierror.Invalid("Name a user or an IP address")
+	}
+	found, err := a.readSpender(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
+	user := found.user
 	usage.Membership = user.MembershipOn(a.site)
-	connections, err := a.connections(ctx, usage, *user, client)
-	if err != nil {
-		return nil, err
-	}
-	series, err := a.core.Gate.History(ctx, a.site.Name, user, connections, usage.Start)
+	usage.Partial = found.moreKeys != "" || found.moreGrants != ""
+	usage.NoUser = found.noUser
+	series, err := a.core.Gate.History(ctx, a.site.Name, found.settings, user, found.connections(client), usage.Start)
 	self := settings.Target{Kind: settings.ForUser, Name: caller}
 	usage.add(self, series)
 	for i, use := range usage.Budgets {
@@ -74,31 +80,57 @@ func (a *Admin) TenantUsage(ctx context.Context, tenant string) (*Usage, error) 
 	return usage, err
 }
 
-// connections returns the user through each of their keys and clients, and through the one named also.
-func (a *Admin) connections(
-	ctx context.Context, usage *Usage, user identity.Caller, also string,
-) (connections []*identity.Caller, err error) {
-	if user.User == "" || len(usage.Caller) > maxNameBytes || len(also) > maxNameBytes {
-		return nil, apierror.Invalid("Name a user or an IP address")
-	}
+// spender is what must be known of a user to find their counters.
+type spender struct {
+	user                 *identity.Caller
+	noUser               error
+	settings             *settings.Snapshot
+	keys                 []*identity.Key
+	grants               []*identity.Grant
+	moreKeys, moreGrants string
+}
+
+func (a *Admin) readSpender(ctx context.Context, nameHere string) (*spender, error) {
+	site, name := a.origin(nameHere)
 	page := identity.Page{Limit: maxConnections}
-	keys, moreKeys, err := a.core.Identity.Keys(ctx, user.Site, user.User, page)
-	if err != nil {
-		return nil, err
-	}
-	grants, moreGrants, err := a.core.Identity.Grants(ctx, user.Site, user.User, page)
-	usage.Partial = moreKeys != "" || moreGrants != ""
+	var s spender
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		s.user, err = a.callerNamed(ctx, nameHere)
+		if apierror.Is(err, apierror.NotFound) {
+			s.noUser = err
+			s.user, err = a.unrecorded(ctx, nameHere)
+		}
+		return err
+	})
+	reads.Go(func() (err error) {
+		s.settings, err = a.core.Settings.Refresh(ctx, a.site.Name)
+		return err
+	})
+	reads.Go(func() (err error) {
+		s.keys, s.moreKeys, err = a.core.Identity.Keys(ctx, site, name, page)
+		return err
+	})
+	reads.Go(func() (err error) {
+		s.grants, s.moreGrants, err = a.core.Identity.Grants(ctx, site, name, page)
+		return err
+	})
+	return &s, reads.Wait()
+}
+
+// connections returns the user through each of their keys and clients, and through the one named also.
+func (s *spender) connections(also string) (connections []*identity.Caller) {
 	// Whether each id is a key's. A JWT's connection has none.
 	isKey := map[string]bool{also: !identity.IsClientID(also)}
 	isKey[""] = false
-	for _, key := range keys {
+	for _, key := range s.keys {
 		isKey[key.ID] = true
 	}
-	for _, grant := range grants {
+	for _, grant := range s.grants {
 		isKey[grant.Client] = false
 	}
 	for _, id := range slices.Sorted(maps.Keys(isKey)) {
-		connection := user
+		connection := *s.user
 		connection.Client = id
 		if isKey[id] {
 			connection.Kind = identity.KindKey
@@ -106,5 +138,5 @@ func (a *Admin) connections(
 		}
 		connections = append(connections, &connection)
 	}
-	return connections, err
+	return connections
 }

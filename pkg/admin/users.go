@@ -30,10 +30,12 @@ func (a *Admin) User(ctx context.Context, name string) (*identity.User, error) {
 	return a.core.Identity.User(ctx, a.site.Name, name)
 }
 
-// CheckUser refuses a mistyped name, which would pass for that of an idle user. Outside and
-// delegated users, whose names alone have a slash, need no record.
+// Outside and delegated users, whose names alone have a slash, need no record.
+func needsRecord(name string) bool { return !strings.Contains(name, "/") }
+
+// CheckUser refuses a mistyped name, which would pass for that of an idle user.
 func (a *Admin) CheckUser(ctx context.Context, name string) error {
-	if strings.Contains(name, "/") {
+	if !needsRecord(name) {
 		return nil
 	}
 	_, err := a.User(ctx, name)

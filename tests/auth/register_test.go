@@ -59,6 +59,10 @@ func TestAConfidentialClientMustAuthenticate(t *testing.T) {
 	want(t, "challenge", header.Get("WWW-Authenticate"), `Basic realm="weir"`)
 	_, status = basic(c.secret)
 	want(t, "right secret", status, http.StatusOK)
+
+	c.wantRefusal(c.exchange(code, "client_secret", "wrong"), "invalid_client")
+	c.issued(c.refresh(issued.refresh)) // that replay revoked nothing
+	c.wantRefusal(c.exchange("malformed", "client_secret", "wrong"), "invalid_client")
 }
 
 func TestOnlyARegistrationInUseIsKept(t *testing.T) {

@@ -113,3 +113,17 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 		want(t, secret, strings.Contains(strings.ToLower(seen), strings.ToLower(secret[len(secret)-20:])), false)
 	}
 }
+
+func TestRoundTripsOfTheTokenEndpoint(t *testing.T) {
+	s := start(t, setup{limits: "ip: 100"})
+	c := s.client("App")
+	var issued tokens
+	exchange := func(user string) int {
+		code := c.code(s.signedIn(user))
+		return s.Tap.Measure(func() { issued = c.issued(c.exchange(code)) }).RoundTrips
+	}
+	want(t, "a client's first code, which extends its registration", exchange("ann"), 4)
+	want(t, "another person's", exchange("bob"), 3)
+	want(t, "one that replaces a grant", exchange("bob"), 5)
+	want(t, "a refresh", s.Tap.Measure(func() { c.issued(c.refresh(issued.refresh)) }).RoundTrips, 3)
+}

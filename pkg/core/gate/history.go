@@ -32,9 +32,10 @@ func (s Series) LongWindow() bool { return s.Window > time.Minute || s.Window ==
 
 // History returns the use since that time of each budget of a site that a user spends, alone or with
 // others. The site is the user's own, or one that it delegates to. connections are the user through
-// each of its keys and clients.
+// each of its keys and clients, and snapshot is the site's settings, read beside them.
 func (g *Gate) History(
-	ctx context.Context, site string, user *identity.Caller, connections []*identity.Caller, since time.Time,
+	ctx context.Context, site string, snapshot *settings.Snapshot,
+	user *identity.Caller, connections []*identity.Caller, since time.Time,
 ) ([]Series, error) {
 	views := []view{{caller: user, wanted: func(row budget.Row) bool {
 		return row.Per != budget.PerIP && row.Per != budget.PerConnection
@@ -42,7 +43,7 @@ func (g *Gate) History(
 	for _, connection := range connections {
 		views = append(views, view{caller: connection, wanted: countedPer(budget.PerConnection)})
 	}
-	return g.history(ctx, site, views, since)
+	return g.historyUnder(ctx, site, snapshot, views, since)
 }
 
 // TenantHistory is History for the budgets that a caller shares with its tenant.
@@ -75,6 +76,12 @@ func (g *Gate) history(ctx context.Context, site string, views []view, since tim
 	if err != nil {
 		return nil, err
 	}
+	return g.historyUnder(ctx, site, snapshot, views, since)
+}
+
+func (g *Gate) historyUnder(
+	ctx context.Context, site string, snapshot *settings.Snapshot, views []view, since time.Time,
+) ([]Series, error) {
 	found := make([][]Series, len(views))
 	var reads errgroup.Group
 	for i, v := range views {

@@ -1,14 +1,12 @@
 package identity
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
@@ -66,6 +64,9 @@ type TokenRequest struct {
 	Challenge, RedirectURI string
 	// With a refresh token: fewer scopes than were granted, or none for all.
 	Scopes []policy.Right
+	// Authenticated, if set, checks the client beside each reading of the grant. Nothing is changed
+	// before it has returned nil.
+	Authenticated func() error
 }
 
 // Exchange trades a code for tokens, once. A second request that is right in every other way revokes
@@ -86,7 +87,7 @@ func (s *Store) Exchange(ctx context.Context, r TokenRequest) (issued *Tokens, e
 			return err
 		}
 		issued = record.issue(user, newSecret(prefixRefresh, r.Site, record.ID), record.Scopes, s.now())
-		return s.replaceEarlier(ctx, &record.Grant)
+		return s.replaceEarlier(ctx, &record.Grant, record.beside)
 	})
 	return issued, err
 }
@@ -150,35 +151,4 @@ func (s *Store) Revoke(ctx context.Context, site, client, secret string) error {
 		return nil
 	}
 	return err
-}
-
-// changeGrant applies a change to the grant that the request's secret names, afresh whenever another
-// change came between. Nothing is saved if the change fails, and errReplayed revokes the grant.
-func (s *Store) changeGrant(
-	ctx context.Context, prefix string, r TokenRequest, change func(*grantRecord, *User) error,
-) error {
-	id, ok := recordID(prefix, r.Site, r.Secret)
-	if !ok {
-		return errUnknownGrant
-	}
-	for range maxTokens {
-		record, user, err := s.loadGrant(ctx, r.Site, id)
-		if err != nil {
-			return err
-		}
-		if record == nil || record.Client != r.Client {
-			return errUnknownGrant
-		}
-		refusal := change(record, user)
-		if errors.Is(refusal, errReplayed) {
-			return cmp.Or(s.table.Delete(ctx, grantKey(r.Site, id), nil), refusal)
-		}
-		if refusal != nil {
-			return refusal
-		}
-		if err := s.saveGrant(ctx, record); !errors.Is(err, dynamo.ErrCondition) {
-			return err
-		}
-	}
-	return errGrantContended
 }

@@ -36,6 +36,7 @@ type grantRecord struct {
 	Refresh   tokens `json:"refresh,omitempty"`
 
 	revision string
+	beside   []*grantRecord // all of its user's, if they were read with it
 }
 
 func (r *grantRecord) redeemed() bool { return r.Family != "" }
@@ -76,7 +77,7 @@ func (s *Store) saveGrant(ctx context.Context, record *grantRecord) error {
 
 // Grants lists the connected clients of a user, or with an empty name those of the whole site.
 func (s *Store) Grants(ctx context.Context, site, user string, page Page) (grants []*Grant, next string, err error) {
-	records, next, err := s.grantRecords(ctx, site, user, page)
+	records, next, err := s.grantRecords(ctx, site, ownedBy(site, user), page)
 	for _, record := range records {
 		if record.redeemed() {
 			grants = append(grants, &record.Grant)
@@ -87,9 +88,9 @@ func (s *Store) Grants(ctx context.Context, site, user string, page Page) (grant
 
 // grantRecords also lists those whose code has not been exchanged.
 func (s *Store) grantRecords(
-	ctx context.Context, site, user string, page Page,
+	ctx context.Context, site, userID string, page Page,
 ) (records []*grantRecord, next string, err error) {
-	items, next, err := s.list(ctx, grantKey(site, "").PK, site, user, page)
+	items, next, err := s.list(ctx, grantKey(site, "").PK, userID, page)
 	if err != nil {
 		return nil, "", err
 	}
@@ -101,6 +102,13 @@ func (s *Store) grantRecords(
 		records = append(records, record)
 	}
 	return records, next, nil
+}
+
+// grantsBeside lists all grants of the user whom the one with that id belongs to.
+func (s *Store) grantsBeside(ctx context.Context, site, id string) ([]*grantRecord, error) {
+	return All(func(page Page) ([]*grantRecord, string, error) {
+		return s.grantRecords(ctx, site, id[:userIDLength], page)
+	})
 }
 
 // GrantID returns the id of the grant that an authorization code of that site belongs to.
@@ -137,9 +145,7 @@ func (s *Store) RevokeGrant(ctx context.Context, site, id string) (*Grant, error
 
 // dropUnusedCodes ends the codes that the grant's user gave its client, and that it has not exchanged.
 func (s *Store) dropUnusedCodes(ctx context.Context, grant *Grant) error {
-	records, err := All(func(page Page) ([]*grantRecord, string, error) {
-		return s.grantRecords(ctx, grant.Site, grant.User, page)
-	})
+	records, err := s.grantsBeside(ctx, grant.Site, grant.ID)
 	if err != nil {
 		return err
 	}

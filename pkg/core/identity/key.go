@@ -118,7 +118,7 @@ func (s *Store) Key(ctx context.Context, site, id string) (*Key, error) {
 
 // Keys lists the keys of a user, or with an empty name those of the whole site.
 func (s *Store) Keys(ctx context.Context, site, user string, page Page) (keys []*Key, next string, err error) {
-	items, next, err := s.list(ctx, keyKey(site, "").PK, site, user, page)
+	items, next, err := s.list(ctx, keyKey(site, "").PK, ownedBy(site, user), page)
 	for _, item := range items {
 		keys = append(keys, s.readKey(site, item))
 	}

@@ -77,16 +77,24 @@ func All[T any](list func(Page) ([]T, string, error)) (all []T, err error) {
 	}
 }
 
-// list reads one page of a partition: all of it, or the records of one user.
+// ownedBy returns how the ids of a user's records begin, or for an empty name "".
+func ownedBy(site, user string) string {
+	if user == "" {
+		return ""
+	}
+	return UserID(site, user)
+}
+
+// list reads one page of a partition: all of it, or the records of the user with that id.
 func (s *Store) list(
-	ctx context.Context, partition, site, user string, page Page,
+	ctx context.Context, partition, userID string, page Page,
 ) (items []dynamo.Item, next string, err error) {
 	if page.Limit <= 0 {
 		page.Limit = 100
 	}
 	query := dynamo.Query{Partition: partition, After: page.After, Limit: page.Limit + 1}
-	if user != "" {
-		query.From = UserID(site, user)
+	if userID != "" {
+		query.From = userID
 		query.To = query.From + "~"
 	}
 	items, err = s.table.Query(ctx, query)

@@ -24,7 +24,7 @@ func successorKey(site, id string) dynamo.Key {
 // narrowEarlier takes from a client's earlier grants what its person has just withheld, for every resource.
 // That must not wait for the new code to be exchanged, which is up to the client.
 func (s *Store) narrowEarlier(ctx context.Context, latest *Grant) error {
-	return s.eachEarlier(ctx, latest, func(earlier *grantRecord) error {
+	return s.eachEarlier(ctx, latest, nil, func(earlier *grantRecord) error {
 		left := Intersect(earlier.Scopes, latest.Scopes)
 		if len(left) == len(earlier.Scopes) {
 			return nil
@@ -35,8 +35,8 @@ func (s *Store) narrowEarlier(ctx context.Context, latest *Grant) error {
 }
 
 // replaceEarlier ends a client's earlier grants, and hands their tasks to the latest.
-func (s *Store) replaceEarlier(ctx context.Context, latest *Grant) error {
-	return s.eachEarlier(ctx, latest, func(earlier *grantRecord) error {
+func (s *Store) replaceEarlier(ctx context.Context, latest *Grant, listed []*grantRecord) error {
+	return s.eachEarlier(ctx, latest, listed, func(earlier *grantRecord) error {
 		if !earlier.redeemed() || earlier.Resource != latest.Resource {
 			return nil
 		}
@@ -56,14 +56,17 @@ func (s *Store) replaceEarlier(ctx context.Context, latest *Grant) error {
 	})
 }
 
-// eachEarlier changes the user's other grants to the same client, afresh
-// whenever another change came between.
-func (s *Store) eachEarlier(ctx context.Context, latest *Grant, change func(*grantRecord) error) error {
+// eachEarlier changes the user's other grants to the same client, afresh whenever another change came
+// between. listed spares it the first reading of them, unless it is nil.
+func (s *Store) eachEarlier(
+	ctx context.Context, latest *Grant, listed []*grantRecord, change func(*grantRecord) error,
+) error {
 	for range maxTokens {
-		records, err := All(func(page Page) ([]*grantRecord, string, error) {
-			return s.grantRecords(ctx, latest.Site, latest.User, page)
-		})
-		for _, record := range records {
+		var err error
+		if listed == nil {
+			listed, err = s.grantsBeside(ctx, latest.Site, latest.ID)
+		}
+		for _, record := range listed {
 			if err == nil && record.Client == latest.Client && record.ID != latest.ID {
 				err = change(record)
 			}
@@ -71,6 +74,7 @@ func (s *Store) eachEarlier(ctx context.Context, latest *Grant, change func(*gra
 		if !errors.Is(err, dynamo.ErrCondition) {
 			return err
 		}
+		listed = nil
 	}
 	return errGrantContended
 }

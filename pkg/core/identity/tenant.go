@@ -65,7 +65,7 @@ func (s *Store) UnsetTenant(ctx context.Context, site, name string) (*Tenant, er
 
 // Tenants lists the tenants that have a plan, by name.
 func (s *Store) Tenants(ctx context.Context, site string, page Page) (tenants []*Tenant, next string, err error) {
-	items, next, err := s.list(ctx, tenantKey(site, "").PK, site, "", page)
+	items, next, err := s.list(ctx, tenantKey(site, "").PK, "", page)
 	for _, item := range items {
 		tenants = append(tenants, readTenant(item))
 	}

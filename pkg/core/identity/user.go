@@ -14,6 +14,9 @@ import (
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
+// usersAtOnce is how many users a listing reads side by side: a page of the console.
+const usersAtOnce = 50
+
 // User is a person or a service of one site.
 type User struct {
 	ID      string         `json:"id"`
@@ -146,13 +149,13 @@ func (s *Store) User(ctx context.Context, site, name string) (*User, error) {
 
 // Users lists a site's users by name. Those who only ever sent a JWT have no record, and are not listed.
 func (s *Store) Users(ctx context.Context, site string, page Page) (users []*User, next string, err error) {
-	entries, next, err := s.list(ctx, directory(site), site, "", page)
+	entries, next, err := s.list(ctx, directory(site), "", page)
 	if err != nil {
 		return nil, "", err
 	}
 	users = make([]*User, len(entries))
 	var reads errgroup.Group
-	reads.SetLimit(25)
+	reads.SetLimit(usersAtOnce)
 	for i, entry := range entries {
 		reads.Go(func() (err error) {
 			users[i], err = s.findUser(ctx, site, UserID(site, entry.String(dynamo.AttrSK)))

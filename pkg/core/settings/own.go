@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -129,15 +130,18 @@ func (s *Store) setOwn(ctx context.Context, site string, rule Rule) error {
 // of that many keys, users, clients and tenants. next is the after of the next page, or "" at the end.
 func (s *Store) Overrides(ctx context.Context, site, after string, callers int) (rules []Rule, next string, err error) {
 	rules = []Rule{}
+	var ofSite errgroup.Group
 	if after == "" {
-		snapshot, err := s.Refresh(ctx, site)
-		if err != nil {
-			return nil, "", err
-		}
-		rules = append(rules, snapshot.overrides(s.now())...)
+		ofSite.Go(func() error {
+			snapshot, err := s.Refresh(ctx, site)
+			if err == nil {
+				rules = append(rules, snapshot.overrides(s.now())...)
+			}
+			return err
+		})
 	}
 	items, err := s.table.Query(ctx, dynamo.Query{Partition: ownPartition(site), After: after, Limit: callers + 1})
-	if err != nil {
+	if err := cmp.Or(ofSite.Wait(), err); err != nil {
 		return nil, "", err
 	}
 	if len(items) > callers {

@@ -1,14 +1,12 @@
 package console
 
 import (
-	"net/netip"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/admin"
 	"github.com/weir/weir/pkg/telemetry/activity"
-	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 // meter is one counter of a caller, drawn.
@@ -43,19 +41,12 @@ func callerUse(r *adminRequest) (any, error) {
 		}
 		return err
 	})
-	var unknown error
-	reads.Go(func() error {
-		if _, err := netip.ParseAddr(caller); err != nil && !p.OfTenant {
-			unknown = r.admin.CheckUser(ctx, caller)
-		}
-		return nil
-	})
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
-	p.Unknown = apierror.Is(unknown, apierror.NotFound) && len(p.Latest.Entries) > 0
-	if unknown != nil && !p.Unknown {
-		return nil, unknown
+	p.Unknown = p.Usage.NoUser != nil
+	if p.Unknown && len(p.Latest.Entries) == 0 {
+		return nil, p.Usage.NoUser
 	}
 	for _, use := range p.Usage.Budgets {
 		p.Meters = append(p.Meters, meter{use, newChart(p.Usage.Start, use.Minutes, use.Limit, use.Full)})

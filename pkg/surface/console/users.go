@@ -28,18 +28,18 @@ func user(r *adminRequest) (any, error) {
 		Keys     listing[*identity.Key]
 		Clients  listing[*identity.Grant]
 	}{Plans: r.admin.Plans(), Toolsets: r.info.Site.Toolsets}
-	var err error
-	p.User, err = r.admin.User(r.Context(), r.asked("name"))
-	if err != nil {
-		return nil, err
-	}
+	name := r.asked("name")
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
-		p.Keys, err = r.keysOf(p.User.Name)
+		p.User, err = r.admin.User(r.Context(), name)
 		return err
 	})
 	reads.Go(func() (err error) {
-		p.Clients, err = r.clientsOf(p.User.Name)
+		p.Keys, err = r.keysOf(name)
+		return err
+	})
+	reads.Go(func() (err error) {
+		p.Clients, err = r.clientsOf(name)
 		return err
 	})
 	return &p, reads.Wait()

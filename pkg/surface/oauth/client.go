@@ -79,29 +79,34 @@ func shortened(name string) string {
 	return name
 }
 
-// authenticate returns the client behind a request to the token or revocation endpoint. A public
-// client need not name itself where the token that it sends does.
-func (s *server) authenticate(r *http.Request, token string) (*client, error) {
-	site := request.From(r.Context()).Site.Name
+// claim is who a request to the token or revocation endpoint says that its client is.
+type claim struct{ id, secret string }
+
+// claimedClient reads the claim. A public client need not name itself where the token that it sends does.
+func (s *server) claimedClient(r *http.Request, token string) (claim, error) {
 	id, secret, err := clientCredentials(r)
-	if err == nil && id == "" {
-		id, err = s.Identity.ClientOf(r.Context(), site, token)
-	}
 	switch {
-	case err != nil:
-		return nil, err
-	case id == "" && token != "":
-		return &client{}, nil // which holds no grant
-	case id == "":
-		return nil, refuse(invalidClient, "client_id is required")
-	case clientid.CheckURL(id) == nil:
-		return &client{id: id}, nil // its document was checked when the person consented
+	case err != nil || id != "":
+	case token == "":
+		err = refuse(invalidClient, "client_id is required")
+	default:
+		id, err = s.Identity.ClientOf(r.Context(), request.From(r.Context()).Site.Name, token)
 	}
-	found, err := s.registeredClient(r.Context(), site, id)
+	return claim{id, secret}, err
+}
+
+// authenticate returns the client, if the claim is true.
+func (s *server) authenticate(ctx context.Context, c claim) (*client, error) {
+	// One without an id holds no grant. A document was checked when the person consented.
+	if c.id == "" || clientid.CheckURL(c.id) == nil {
+		return &client{id: c.id}, nil
+	}
+	found, err := s.registeredClient(ctx, request.From(ctx).Site.Name, c.id)
 	if err != nil {
 		return nil, err
 	}
-	if found.secretHash != "" && subtle.ConstantTimeCompare([]byte(dynamo.Hash(secret)), []byte(found.secretHash)) != 1 {
+	matches := subtle.ConstantTimeCompare([]byte(dynamo.Hash(c.secret)), []byte(found.secretHash)) == 1
+	if found.secretHash != "" && !matches {
 		return nil, refuse(invalidClient, "The client secret is missing or wrong")
 	}
 	return found, nil

@@ -1,9 +1,11 @@
 package oauth
 
 import (
+	"cmp"
 	"errors"
 	"mime"
 	"net/http"
+	"sync"
 
 	"golang.org/x/oauth2"
 
@@ -63,18 +65,7 @@ func (s *server) token(w *request.Reply, r *http.Request) error {
 	if refusal != nil {
 		return refusal
 	}
-	redeem := s.Identity.Exchange
-	refreshToken := ""
-	if r.PostForm.Get("grant_type") == "refresh_token" {
-		redeem = s.Identity.Refresh
-		refreshToken = asked.Secret
-	}
-	client, err := s.authenticate(r, refreshToken)
-	if err != nil {
-		return err
-	}
-	asked.Client = client.id
-	tokens, err := redeem(r.Context(), asked)
+	tokens, client, err := s.redeem(r, asked)
 	switch {
 	case errors.Is(err, identity.ErrInvalidGrant):
 		return refuse("invalid_grant", err.Error())
@@ -98,6 +89,29 @@ func (s *server) token(w *request.Reply, r *http.Request) error {
 	return nil
 }
 
+// redeem authenticates the client while the grant is read.
+func (s *server) redeem(r *http.Request, asked identity.TokenRequest) (*identity.Tokens, *client, error) {
+	redeem := s.Identity.Exchange
+	refreshToken := ""
+	if r.PostForm.Get("grant_type") == "refresh_token" {
+		redeem = s.Identity.Refresh
+		refreshToken = asked.Secret
+	}
+	claimed, err := s.claimedClient(r, refreshToken)
+	if err != nil {
+		return nil, nil, err
+	}
+	authenticate := sync.OnceValues(func() (*client, error) { return s.authenticate(r.Context(), claimed) })
+	asked.Client = claimed.id
+	asked.Authenticated = func() error {
+		_, err := authenticate()
+		return err
+	}
+	tokens, err := redeem(r.Context(), asked)
+	client, clientErr := authenticate()
+	return tokens, client, cmp.Or(clientErr, err)
+}
+
 // revoke is RFC 7009's endpoint. A token says what kind it is, so token_type_hint is not read.
 func (s *server) revoke(w *request.Reply, r *http.Request) error {
 	if refusal := readForm(w, r); refusal != nil {
@@ -107,7 +121,11 @@ func (s *server) revoke(w *request.Reply, r *http.Request) error {
 	if token == "" {
 		return refuse(invalidRequest, "token is required")
 	}
-	client, err := s.authenticate(r, token)
+	claimed, err := s.claimedClient(r, token)
+	if err != nil {
+		return err
+	}
+	client, err := s.authenticate(r.Context(), claimed)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 	"strconv"
 
@@ -38,10 +37,10 @@ func (o operator) usage(ctx context.Context, tenant, client string) (*admin.Usag
 		return o.TenantUsage(ctx, tenant)
 	}
 	usage, err := o.Usage(ctx, o.args[0], client)
-	if _, notAddress := netip.ParseAddr(o.args[0]); err == nil && notAddress != nil {
-		err = o.CheckUser(ctx, o.args[0])
+	if err != nil {
+		return nil, err
 	}
-	return usage, err
+	return usage, usage.NoUser
 }
 
 func usageText(usage *admin.Usage) (lines []string) {
