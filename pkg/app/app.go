@@ -121,7 +121,9 @@ func New(c Config) *App {
 		Limiter: s.Limiter, Operations: s.Operations, Sender: sender, Now: c.Now, StorageTime: c.StorageTime,
 		Health: s.Health,
 	}
-	front := request.Front{Policy: c.Policy, Origin: c.Origin, Gate: s.Gate, Log: requestlog.New(table, log, c.Now)}
+	front := request.Front{
+		Policy: c.Policy, Origin: c.Origin, Gate: s.Gate, Log: requestlog.New(table, log, c.Now), Now: c.Now,
+	}
 	restorer := restore.Restorer{Services: s}
 	if c.TableSuffix != "" {
 		restorer.Replaced = dynamo.New(c.Dynamo, c.Table)

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -87,6 +88,7 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	s := start(t, setup{})
 	s.user("ann", everything)
 	var secrets []string
+	var compressed string // what the calls' bodies do not show
 	cost := s.Tap.Count(func() {
 		key, _, err := s.Instances[0].Identity.CreateKey(t.Context(), s.name, "ann", identity.Scopes)
 		harness.Must(t, err)
@@ -100,12 +102,19 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 		code := c.code(ann)
 		issued := c.issued(c.exchange(code))
 		for i, credential := range []string{key, issued.access} {
-			want(t, "submitted", ran(s.as(credential).Tool("write_task", fmt.Sprintf(`{"n":%d}`, i))), true)
+			task := s.as(credential).Tool("write_task", fmt.Sprintf(`{"n":%d}`, i)).Task("task_id")
+			record, err := s.App.Operations.Get(t.Context(), task)
+			harness.Must(t, err)
+			request, err := s.App.Operations.Request(t.Context(), record)
+			harness.Must(t, err)
+			expanded, err := json.Marshal([]any{record, request, string(request.Body)})
+			harness.Must(t, err)
+			compressed += string(expanded)
 		}
 		c.revoke(issued.refresh)
 		secrets = []string{login, strings.ReplaceAll(login, "-", ""), key, ann.jar.Cookies(ann.address)[0].Value, c.secret, code, issued.access, issued.refresh}
 	})
-	seen := strings.Join(s.Log.Lines(), "\n")
+	seen := compressed + strings.Join(s.Log.Lines(), "\n")
 	for _, call := range cost.Calls {
 		seen += call.Body
 	}

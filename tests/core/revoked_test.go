@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -11,6 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/weir/weir/pkg/core/identity"
+	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/core/settings"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/tests/harness"
@@ -38,7 +38,7 @@ var revocations = map[string]func(context.Context, fixture) error{
 }
 
 func storesRunning(call harness.Call) bool {
-	return call.Operation == "PutItem" && strings.Contains(call.Body, `\"state\":\"running`)
+	return call.Stores(operation.Running)
 }
 
 // revokeDuring takes the right away during the first matching call, which takes six seconds.

@@ -250,7 +250,7 @@ func TestAnUpstreamThatIsWellAgainCostsNoStorageCall(t *testing.T) {
 		passed(t, a.client.Get("/items"))
 	})
 	for _, call := range cost.Calls {
-		equal(t, "a call that is no charge", !call.Touches("limit#") && !call.Touches("activity#"), false)
+		equal(t, "a call that is no charge", !call.Touches("limit#") && !call.Touches("caller#"), false)
 	}
 	equal(t, "calls of the upstream", a.api.Count()-before, 2)
 }

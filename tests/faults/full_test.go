@@ -55,7 +55,7 @@ func TestAFloodAtAFullQueueReadsFewOfItsTasks(t *testing.T) {
 	f.Clock.Advance(time.Minute)
 	var reads atomic.Int32
 	f.Tap.Intercept(func(call harness.Call, pass func() (*http.Response, error)) (*http.Response, error) {
-		if !call.Write() && call.Touches("op#") {
+		if !call.Write() && call.Touches("caller#") {
 			reads.Add(1)
 		}
 		return pass()

@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/core/queue"
 	"github.com/weir/weir/pkg/platform/dynamo"
+	"github.com/weir/weir/pkg/telemetry/activity"
 	"github.com/weir/weir/tests/harness"
 )
 
@@ -110,7 +111,8 @@ func TestARecordOfAnotherReleaseTakesNoOtherTaskWithIt(t *testing.T) {
 	f := start(t, nil)
 	foreign, _ := f.intercepted("load", `{"n":1}`)
 	_, message := f.intercepted("load", `{"n":2}`)
-	_, err := f.App.Table.Update(t.Context(), dynamo.Key{PK: "op#" + foreign}, dynamo.Change{Set: dynamo.Attrs{dynamo.AttrVersion: 3}})
+	home, _ := activity.Home(foreign)
+	_, err := f.App.Table.Update(t.Context(), home, dynamo.Change{Set: dynamo.Attrs{dynamo.AttrVersion: 3}})
 	harness.Must(t, err)
 
 	equal(t, "the message is deleted", f.deliver(0, message), true)

@@ -173,9 +173,7 @@ func sending(call harness.Call) bool { return call.Operation == "SendMessage" }
 
 // storing matches the write of a record in that state.
 func storing(state operation.State) func(harness.Call) bool {
-	return func(call harness.Call) bool {
-		return call.Operation == "PutItem" && strings.Contains(call.Body, `\"state\":\"`+string(state))
-	}
+	return func(call harness.Call) bool { return call.Stores(state) }
 }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {

@@ -36,8 +36,11 @@ func TestTasksAndEntriesAreFoundByWhatAnOperatorHas(t *testing.T) {
 	contains(t, root.page("/activity?id="+id[:8]+"-other"), "No entry has that id")
 	contains(t, root.page("/task?id=+"+task+"+"), "import queued")
 
-	former := activity.Entry{ID: "old", Time: f.Clock.Now(), Site: "main", CorrelationID: id}.Attrs()
-	former[string(dynamo.ByCorrelation)] = activity.Partition("main", id)
+	former := dynamo.Attrs{
+		string(dynamo.ByCorrelation): "main#" + id,
+		dynamo.AttrAt:                activity.Entry{ID: "old", Time: f.Clock.Now()}.SortKey(),
+		dynamo.AttrEntry:             `{"id":"old","site":"main","correlation_id":"` + id + `"}`,
+	}
 	harness.Must(t, f.App.Table.Put(t.Context(), dynamo.Key{PK: "activity#old"}, former, nil))
 	equal(t, "with one of storage format 1", len(f.logs("--id "+id)), 2)
 }

@@ -90,7 +90,7 @@ func TestMetrics(t *testing.T) {
 	harness.Must(t, f.App.Operations.Sweep(t.Context()))
 
 	f.Tap.Intercept(func(call harness.Call, send func() (*http.Response, error)) (*http.Response, error) {
-		if call.Touches("activity#") || call.Touches("refusals#") {
+		if call.Touches("caller#") || call.Touches("refusals#") {
 			t.Error("it wrote activity while storage was the failure")
 		}
 		return harness.Down(call, send)
@@ -179,7 +179,7 @@ func TestRefusalThatCouldNotBeRecordedIsRecordedLater(t *testing.T) {
 	alice := f.Client(f.Key("alice"))
 	f.weir("limits set money 0")
 	f.Tap.Intercept(func(call harness.Call, send func() (*http.Response, error)) (*http.Response, error) {
-		if call.Touches("activity#") {
+		if call.Touches("caller#") {
 			return harness.Hanging(call, send)
 		}
 		return send()

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/pkg/platform/chores"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
+	"github.com/weir/weir/pkg/telemetry/activity"
 	"github.com/weir/weir/pkg/upstream"
 )
 
@@ -41,6 +42,7 @@ type Config struct {
 // Engine makes every transition.
 type Engine struct {
 	table    *dynamo.Table
+	activity *activity.Log
 	queue    *queue.Queue
 	limiter  *limit.Limiter
 	policy   *policy.Policy
@@ -63,6 +65,7 @@ func New(c Config) *Engine {
 	return &Engine{
 		table: c.Table, queue: c.Queue, policy: c.Policy, sender: c.Sender, chores: c.Chores, log: c.Log, now: c.Now,
 		limiter: c.Limiter, ring: c.Ring, observer: c.Observe, lastEnded: lastEnded, noRoom: noRoom,
+		activity: activity.New(c.Table, c.Now),
 	}
 }
 

@@ -40,7 +40,7 @@ func (e *Engine) rememberEnded(r *Record) {
 func (e *Engine) addToFingerprint(ctx context.Context, r *Record) (dynamo.Item, error) {
 	key := r.fingerprintKey()
 	change := dynamo.Change{Set: dynamo.Attrs{
-		dynamo.AttrVersion:  partFormat,
+		dynamo.AttrVersion:  fingerprintFormat,
 		dynamo.AttrTTL:      r.PartsExpire.Unix(),
 		listedPrefix + r.ID: r.Created.Add(timing.Lease),
 	}}

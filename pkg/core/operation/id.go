@@ -5,23 +5,30 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
+	"github.com/weir/weir/pkg/telemetry/activity"
 )
 
 // A keyed operation lives at its key, so that one write claims the key and stores the record. Its id
-// is the key's hash and a random tail, which tells successive uses of a key apart.
+// is the key's hash and a random tail, which tells successive uses of a key apart. Any other lives
+// among its caller's activity.
 const (
 	keyedPrefix  = "k"
 	keyHashWidth = 26
 	keyedTail    = 8
-	randomPrefix = "t"
 	randomWidth  = 24
 
 	upstreamKeyWidth = 32
 )
 
-var idPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(k[a-z2-7]{34}|t[a-z2-7]{24})$`) })
+// idPattern also takes the ids that begin with "t", which format 1 gave to operations without a key.
+var idPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(k[a-z2-7]{34}|t[a-z2-7]{24}|u[a-z0-9]{27})$`)
+})
+
+func validID(id string) bool { return idPattern().MatchString(id) }
 
 func token(length int) string { return strings.ToLower(rand.Text()[:length]) }
 
@@ -42,9 +49,9 @@ func (t Terms) UpstreamKey() string {
 	return t.KeyHash()[:upstreamKeyWidth]
 }
 
-func newID(t Terms) string {
+func newID(t Terms, created time.Time) string {
 	if t.Key == "" {
-		return randomPrefix + token(randomWidth)
+		return activity.NewID(activity.Entry{Site: t.Caller.Site, User: t.Caller.User, IP: t.Caller.IP, Time: created})
 	}
 	return keyedPrefix + t.KeyHash()[:keyHashWidth] + token(keyedTail)
 }
@@ -61,7 +68,12 @@ func home(id string) dynamo.Key {
 	return archive(id)
 }
 
-func archive(id string) dynamo.Key { return dynamo.Key{PK: "op#" + id} }
+func archive(id string) dynamo.Key {
+	if key, ok := activity.Home(id); ok {
+		return key
+	}
+	return dynamo.Key{PK: "op#" + id}
+}
 
 func (r *Record) key() dynamo.Key {
 	if r.archived {

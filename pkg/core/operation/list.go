@@ -2,13 +2,8 @@ package operation
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/telemetry/activity"
 )
 
@@ -48,49 +43,11 @@ func (r *Record) entry() activity.Entry {
 func (e *Engine) List(
 	ctx context.Context, site string, outcomes []string, after string, limit int,
 ) (entries []activity.Entry, next string, err error) {
-	lists := make([][]activity.Entry, len(outcomes))
-	var queries errgroup.Group
-	for i, outcome := range outcomes {
-		queries.Go(func() (err error) {
-			lists[i], err = e.entries(ctx, site, outcome, dynamo.Query{After: after, Descending: true, Limit: limit + 1})
-			return err
-		})
-	}
-	if err := queries.Wait(); err != nil {
-		return nil, "", err
-	}
-	entries = slices.Concat(lists...)
-	slices.SortFunc(entries, func(a, b activity.Entry) int { return strings.Compare(b.SortKey(), a.SortKey()) })
-	if len(entries) > limit {
-		entries = entries[:limit]
-		next = entries[limit-1].SortKey()
-	}
-	entries = slices.DeleteFunc(entries, func(entry activity.Entry) bool {
-		expired := !entry.Expires.IsZero() && !e.now().Before(entry.Expires)
-		return expired || !entry.Operation
-	})
-	return entries, next, nil
+	page, err := e.activity.List(ctx, activity.Filter{Site: site, Operations: outcomes, Cursor: after, Limit: limit})
+	return page.Entries, page.Next, err
 }
 
 // CreatedBy lists a site's operations in that state that were asked for by then, oldest first.
 func (e *Engine) CreatedBy(ctx context.Context, site string, state State, latest time.Time) ([]activity.Entry, error) {
-	const afterEveryID = "~"
-	return e.entries(ctx, site, string(state), dynamo.Query{To: activity.Entry{Time: latest, ID: afterEveryID}.SortKey()})
-}
-
-func (e *Engine) entries(ctx context.Context, site, outcome string, q dynamo.Query) ([]activity.Entry, error) {
-	q.Index = dynamo.ByOutcome
-	q.Partition = activity.Partition(site, outcome)
-	items, err := e.table.Query(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]activity.Entry, len(items))
-	for i, item := range items {
-		entries[i], err = activity.Decode(item)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return entries, nil
+	return e.activity.Until(ctx, site, string(state), latest)
 }

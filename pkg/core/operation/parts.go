@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,10 +17,8 @@ import (
 )
 
 const (
-	// Every transition is billed on the whole record, and an item ends at 400 KB.
+	// Every transition is billed on the whole record.
 	inlineBytes = 8 << 10
-	chunkBytes  = 350 << 10
-	attrData    = "data"
 	// partsKept covers the longest wait in the queue and a record's seven days, with a day to spare.
 	partsKept = queue.Retention + activity.Retention + 24*time.Hour
 )
@@ -34,19 +31,15 @@ type part struct {
 	Name   string `json:"name,omitempty"` // of the chunks
 	// Excerpt says that only the start of the body was kept.
 	Excerpt bool `json:"excerpt,omitempty"`
+	Inline  int  `json:"inline,omitempty"` // the length of inline, in a packed record
 
 	inline []byte
 }
 
-func (r *Record) parts() map[string]*part {
-	return map[string]*part{"request": &r.Sent, "arguments": &r.Shown, "response": &r.Answer, "late": &r.Late}
-}
+// parts are in their stored order.
+func (r *Record) parts() []*part { return []*part{&r.Sent, &r.Shown, &r.Answer, &r.Late} }
 
 func (p part) empty() bool { return p.Chunks == 0 && len(p.inline) == 0 }
-
-func (p part) chunk(i int) dynamo.Key {
-	return dynamo.Key{PK: dynamo.Join("chunk", p.Name, strconv.Itoa(i))}
-}
 
 func pack(metadata any, body []byte) []byte {
 	line, _ := json.Marshal(metadata) // strings and headers always encode
@@ -65,37 +58,23 @@ func (e *Engine) keep(ctx context.Context, metadata any, body []byte, expires ti
 	if len(data) <= inlineBytes {
 		return part{Size: len(body), inline: data}, nil
 	}
-	chunks := slices.Collect(slices.Chunk(data, chunkBytes))
-	p := part{Size: len(body), Chunks: len(chunks), Name: token(randomWidth)}
-	var writes errgroup.Group
-	for i, chunk := range chunks {
-		attrs := dynamo.Attrs{dynamo.AttrVersion: partFormat, dynamo.AttrTTL: expires.Unix(), attrData: chunk}
-		writes.Go(func() error { return e.table.PutLarge(ctx, p.chunk(i), attrs) })
-	}
-	return p, writes.Wait()
+	p, err := e.storeChunks(ctx, data, expires)
+	p.Size = len(body)
+	return p, err
 }
 
 // unpack reads one of the record's parts, which what names. Its error is an apierror.Unreadable
 // where the part is lost for good.
 func (e *Engine) unpack(ctx context.Context, r *Record, what string, p part, metadata any) (body []byte, err error) {
-	chunks := make([][]byte, p.Chunks)
-	var reads errgroup.Group
-	for i := range chunks {
-		reads.Go(func() error {
-			item, err := e.table.Get(ctx, p.chunk(i))
-			chunks[i] = item.Bytes(attrData)
-			return err
-		})
-	}
-	if err := reads.Wait(); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(chunks, func(chunk []byte) bool { return chunk == nil }) {
-		return nil, partLost(r, what, errors.New("a chunk is missing"))
-	}
 	data := p.inline
 	if p.Chunks > 0 {
-		data = slices.Concat(chunks...)
+		data, err = e.readChunks(ctx, p)
+	}
+	if errors.Is(err, errChunkLost) {
+		return nil, partLost(r, what, err)
+	}
+	if err != nil {
+		return nil, err
 	}
 	line, body, _ := bytes.Cut(data, []byte("\n"))
 	if err := json.Unmarshal(line, metadata); err != nil {

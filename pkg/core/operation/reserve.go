@@ -66,7 +66,8 @@ func (e *Engine) Reserve(ctx context.Context, draft Draft) (*Reservation, error)
 }
 
 func (e *Engine) newRecord(terms Terms) Record {
-	r := Record{ID: newID(terms), Terms: terms, Created: e.now()}
+	now := e.now()
+	r := Record{ID: newID(terms, now), Terms: terms, Created: now}
 	r.version = recordFormat
 	r.PartsExpire = r.Created.Add(partsKept)
 	return r

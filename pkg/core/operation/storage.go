@@ -18,12 +18,12 @@ func (e *Engine) read(ctx context.Context, key dynamo.Key) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(item)
+	return Decode(item)
 }
 
 // load returns the record with that id as stored, or nil when there is none or it has expired.
 func (e *Engine) load(ctx context.Context, id string) (*Record, error) {
-	if !idPattern().MatchString(id) {
+	if !validID(id) {
 		return nil, nil
 	}
 	r, err := e.read(ctx, home(id))
@@ -87,7 +87,7 @@ func (e *Engine) swap(ctx context.Context, r *Record, condition dynamo.Condition
 	if swap.Stored {
 		e.ringFor(ctx, r)
 	}
-	other, err := decode(swap.Other)
+	other, err := Decode(swap.Other)
 	return saved{stored: swap.Stored, other: other}, err
 }
 

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/core/timing"
 	"github.com/weir/weir/pkg/policy"
+	"github.com/weir/weir/pkg/telemetry/activity"
 	"github.com/weir/weir/pkg/telemetry/requestlog"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
@@ -24,6 +23,7 @@ type Front struct {
 	Origin string
 	Gate   *gate.Gate
 	Log    *requestlog.Log
+	Now    func() time.Time
 }
 
 // Wrap makes an http.Handler of a surface.
@@ -92,7 +92,7 @@ func (f Front) read(surface string, r *http.Request) (info Info, siteExists bool
 	}
 	path := r.URL.EscapedPath()
 	info = Info{
-		CorrelationID: uuid.NewString(), Surface: surface, Method: r.Method, FullPath: path, Path: path,
+		CorrelationID: activity.NewCorrelationID(f.Now()), Surface: surface, Method: r.Method, FullPath: path, Path: path,
 		Site: f.Policy.Sites[policy.MainSite], Origin: origin, SiteURL: origin,
 		IP: ClientIP(r, f.Policy.TrustedProxies), credential: Credential(r.Header),
 	}

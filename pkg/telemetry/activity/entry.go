@@ -4,10 +4,7 @@
 package activity
 
 import (
-	"encoding/json"
 	"time"
-
-	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
 // Retention is how long an entry is kept.
@@ -39,35 +36,4 @@ func (e Entry) Caller() string {
 	return e.IP
 }
 
-// ShortID is the start of a correlation id, which tables show and entries are filed under.
-func ShortID(correlationID string) string { return correlationID[:min(len(correlationID), 8)] }
-
-// SortKey orders entries by time.
-func (e Entry) SortKey() string { return e.Time.UTC().Format("20060102T150405.000000Z") + e.ID }
-
-// Partition names the entries of a site with that value in an index (none for dynamo.BySite).
-func Partition(site, value string) string { return dynamo.Join(site, value) }
-
-// Attrs returns the attributes that file the entry in those indexes.
-func (e Entry) Attrs(indexes ...dynamo.Index) dynamo.Attrs {
-	encoded, _ := json.Marshal(e) // strings, numbers and times always encode
-	attrs := dynamo.Attrs{dynamo.AttrAt: e.SortKey(), dynamo.AttrEntry: string(encoded)}
-	values := map[dynamo.Index]string{
-		dynamo.ByCaller:      e.Caller(),
-		dynamo.ByOutcome:     e.Outcome,
-		dynamo.ByCorrelation: ShortID(e.CorrelationID),
-	}
-	for _, index := range indexes {
-		if value := values[index]; value != "" || index == dynamo.BySite {
-			attrs[string(index)] = Partition(e.Site, value)
-		}
-	}
-	return attrs
-}
-
-// Decode reads the entry of an indexed item.
-func Decode(item dynamo.Item) (Entry, error) {
-	var entry Entry
-	err := json.Unmarshal([]byte(item.String(dynamo.AttrEntry)), &entry)
-	return entry, err
-}
+func (e Entry) expired(now time.Time) bool { return !e.Expires.IsZero() && !now.Before(e.Expires) }

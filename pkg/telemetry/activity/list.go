@@ -3,13 +3,13 @@ package activity
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weir/weir/pkg/platform/dynamo"
-	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 // The size of a page.
@@ -19,24 +19,11 @@ const (
 )
 
 const (
-	// maxQueries ends a page early, so that entries which are passed over never add up to a scan.
-	maxQueries     = 10
-	maxFilterBytes = 600
-	siftedAtOnce   = 500
+	// maxRefills ends a page early, so that entries which are passed over never add up to a scan.
+	maxRefills = 16
+	// unevenness is what a shard is asked for beyond one and a half times its share of a page.
+	unevenness = 5
 )
-
-// Filter selects a site's entries. With one of Caller, Outcome and CorrelationID, or none, a page
-// reads what it returns and one entry at each edge. With several, it sifts the narrowest.
-type Filter struct {
-	Site                           string
-	Caller, Outcome, CorrelationID string       // of the id, its ShortID or more
-	From                           netip.Prefix // whoever called from there; it has no index, so it always sifts
-	Since                          time.Time    // zero for all
-	UsersOperations                bool         // leaves out what is no operation, or has no user
-	OldestFirst                    bool
-	Cursor                         string // a page's Next
-	Limit                          int    // zero for DefaultLimit
-}
 
 // Page is a stretch of entries, the newest first unless the filter says otherwise.
 type Page struct {
@@ -52,29 +39,38 @@ func (l *Log) List(ctx context.Context, f Filter) (Page, error) {
 	if f.Limit == 0 {
 		f.Limit = DefaultLimit
 	}
-	query := f.query()
+	page, err := l.fill(ctx, f)
+	if err != nil {
+		return Page{}, fmt.Errorf("list activity: %w", err)
+	}
+	return page, nil
+}
+
+func (l *Log) fill(ctx context.Context, f Filter) (Page, error) {
 	now := l.now()
+	merged := newMerge(f, now)
 	page := Page{Entries: []Entry{}, Next: f.Cursor}
-	for range maxQueries {
-		query.After = page.Next
-		items, err := l.read(ctx, f, query)
-		if err != nil {
-			return Page{}, fmt.Errorf("list activity: %w", err)
+	for range maxRefills {
+		if err := merged.refill(ctx, l.table); err != nil {
+			return Page{}, err
 		}
-		for _, item := range items {
-			entry, err := Decode(item)
-			if err != nil {
-				return Page{}, fmt.Errorf("list activity: %w", err)
-			}
-			if f.matches(entry) && (entry.Expires.IsZero() || now.Before(entry.Expires)) {
-				if len(page.Entries) == f.Limit {
-					return page, nil
+		for item, position := merged.next(); item != nil; item, position = merged.next() {
+			// A record may not be listed yet, or be in two of the lists.
+			if item[dynamo.AttrEntry] != nil && position != page.Next {
+				entry, err := decode(item)
+				if err != nil {
+					return Page{}, err
 				}
-				page.Entries = append(page.Entries, entry)
+				if f.matches(entry) && !entry.expired(now) {
+					if len(page.Entries) == f.Limit {
+						return page, nil
+					}
+					page.Entries = append(page.Entries, entry)
+				}
 			}
-			page.Next = item.String(dynamo.AttrAt)
+			page.Next = position
 		}
-		if len(items) < query.Limit {
+		if merged.ended() {
 			page.Next = ""
 			break
 		}
@@ -82,69 +78,54 @@ func (l *Log) List(ctx context.Context, f Filter) (Page, error) {
 	return page, nil
 }
 
-// read also looks under a whole correlation id, where storage format 1 has filed its entries.
-func (l *Log) read(ctx context.Context, f Filter, query dynamo.Query) ([]dynamo.Item, error) {
-	items, err := l.table.Query(ctx, query)
-	if err != nil || f.CorrelationID == ShortID(f.CorrelationID) {
-		return items, err
-	}
-	query.Partition = Partition(f.Site, f.CorrelationID)
-	former, err := l.table.Query(ctx, query)
-	items = append(items, former...)
-	slices.SortFunc(items, func(a, b dynamo.Item) int {
-		return strings.Compare(a.String(dynamo.AttrAt), b.String(dynamo.AttrAt))
-	})
-	if query.Descending {
-		slices.Reverse(items)
-	}
-	return items[:min(len(items), query.Limit)], err
-}
-
-func (f Filter) check() error {
-	if f.Limit < 0 || f.Limit > MaxLimit {
-		return apierror.New(apierror.Unprocessable, "a page holds 1 to %d entries, not %d", MaxLimit, f.Limit)
-	}
-	if max(len(f.Caller), len(f.Outcome), len(f.CorrelationID), len(f.Cursor)) > maxFilterBytes {
-		return apierror.New(apierror.Unprocessable, "a filter is at most %d bytes long", maxFilterBytes)
-	}
-	return nil
-}
-
-func (f Filter) query() dynamo.Query {
-	query := dynamo.Query{Descending: !f.OldestFirst, Limit: f.Limit + 1}
-	var value string
+// newMerge asks each source for so much that one round trip nearly always fills the page.
+func newMerge(f Filter, now time.Time) merge {
+	merged := merge{descending: !f.OldestFirst}
+	queries := f.queries(now)
+	limit := f.Limit + 1 // one more tells whether the page is the last
 	switch {
-	case f.CorrelationID != "":
-		query.Index = dynamo.ByCorrelation
-		value = ShortID(f.CorrelationID)
-	case f.Caller != "":
-		query.Index = dynamo.ByCaller
-		value = f.Caller
-	case f.Outcome != "":
-		query.Index = dynamo.ByOutcome
-		value = f.Outcome
-	default:
-		query.Index = dynamo.BySite
+	case f.sifts():
+		limit = max(limit, largestRead)
+	case len(queries) >= shards:
+		limit = min(limit, limit*3/2/shards+unevenness)
 	}
-	query.Partition = Partition(f.Site, value)
-	if f.From.IsValid() {
-		query.Limit = max(query.Limit, siftedAtOnce)
+	for _, query := range queries {
+		query.After = f.Cursor
+		query.Descending = merged.descending
+		query.Limit = limit
+		if !f.Since.IsZero() {
+			query.From = max(query.From, Entry{Time: f.Since}.SortKey())
+		}
+		merged.sources = append(merged.sources, &source{query: query})
 	}
-	if !f.Since.IsZero() {
-		query.From = Entry{Time: f.Since}.SortKey()
-	}
-	return query
+	return merged
 }
 
-func (f Filter) matches(entry Entry) bool {
-	if f.UsersOperations && (!entry.Operation || entry.User == "") {
-		return false
+// Until returns all of a site's entries with that outcome up to that time, the oldest first. It is for
+// the outcomes of operations that have not come to their end, which are few.
+func (l *Log) Until(ctx context.Context, site, outcome string, latest time.Time) ([]Entry, error) {
+	const afterEveryID = "~"
+	queries := withOutcome(site, outcome).queries()
+	found := make([][]dynamo.Item, len(queries))
+	var reads errgroup.Group
+	for i, query := range queries {
+		query.To = Entry{Time: latest, ID: afterEveryID}.SortKey()
+		reads.Go(func() (err error) {
+			found[i], err = l.table.Query(ctx, query)
+			return err
+		})
 	}
-	if address, _ := netip.ParseAddr(entry.IP); f.From.IsValid() && !f.From.Contains(address) {
-		return false
+	if err := reads.Wait(); err != nil {
+		return nil, err
 	}
-	if !strings.HasPrefix(entry.CorrelationID, f.CorrelationID) {
-		return false
+	var entries []Entry
+	for _, item := range slices.Concat(found...) {
+		entry, err := decode(item)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
 	}
-	return (f.Caller == "" || f.Caller == entry.Caller()) && (f.Outcome == "" || f.Outcome == entry.Outcome)
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.SortKey(), b.SortKey()) })
+	return entries, nil
 }

@@ -2,9 +2,7 @@ package activity
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/pkg/platform/clip"
@@ -40,15 +38,16 @@ func New(table *dynamo.Table, now func() time.Time) *Log { return &Log{table: ta
 
 // Record stores an entry of this moment, under a new id.
 func (l *Log) Record(ctx context.Context, entry Entry) error {
-	entry.ID = strings.ToLower(rand.Text())
 	entry.Time = l.now().UTC()
+	entry.ID = NewID(entry)
 	entry.Expires = entry.Time.Add(Retention)
 	entry.Action = clip.Text(entry.Action, maxActionBytes)
 	entry.Detail = clip.Text(entry.Detail, maxDetailBytes)
-	attrs := entry.Attrs(dynamo.Indexes...)
-	attrs[dynamo.AttrVersion] = 1
+	attrs := entry.Attrs()
+	attrs[dynamo.AttrVersion] = 2
 	attrs[dynamo.AttrTTL] = entry.Expires.Unix()
-	if err := l.table.Put(ctx, dynamo.Key{PK: dynamo.Join("activity", entry.ID)}, attrs, nil); err != nil {
+	key, _ := Home(entry.ID)
+	if err := l.table.Put(ctx, key, attrs, nil); err != nil {
 		return fmt.Errorf("record activity: %w", err)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
@@ -40,13 +41,16 @@ func queueCall(label string) *call {
 // itemLabel leaves out the names of chunks and entries, which goroutines draw side by side and so
 // in any order.
 func itemLabel(verb string, item dynamo.Item) string {
-	key, data, record := item.String(dynamo.AttrPK), item.Bytes("data"), item.String("record")
+	key, data := item.String(dynamo.AttrPK), item.Bytes("data")
 	switch {
 	case strings.HasPrefix(key, "chunk#"):
 		return fmt.Sprintf("%s: chunk%s %d %.8q", verb, key[strings.LastIndex(key, "#"):], len(data), data)
-	case record != "":
-		idAndState, _, _ := strings.Cut(record, `,"caller"`)
-		return verb + " " + key + " " + idAndState + "}"
+	case item["record"] != nil:
+		record, err := operation.Decode(item)
+		if err != nil {
+			return verb + " " + key
+		}
+		return verb + " " + record.ID + " " + string(record.State)
 	case item[dynamo.AttrEntry] != nil:
 		return verb + ": entry " + item.String(string(dynamo.ByOutcome))
 	default:

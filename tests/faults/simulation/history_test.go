@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -77,11 +76,11 @@ func (w *world) observe(before, after dynamo.Item) {
 	if item.String(dynamo.AttrPK) == boardKey.PK {
 		w.observeBoard(after)
 	}
-	if item.String("record") == "" {
+	if item["record"] == nil {
 		return
 	}
-	var stored operation.Record
-	if err := json.Unmarshal([]byte(item.String("record")), &stored); err != nil {
+	stored, err := operation.Decode(item)
+	if err != nil {
 		w.violate(validCalls, "an unreadable record: %v", err)
 		return
 	}
@@ -105,7 +104,7 @@ func (w *world) observe(before, after dynamo.Item) {
 	case stored.State.Terminal():
 		r.ended = time.Now()
 	}
-	r.Record, r.deleted = stored, after == nil
+	r.Record, r.deleted = *stored, after == nil
 	r.changed = w.step
 	if r.State == operation.Queued && r.Background {
 		w.checkCapacity(r)
