@@ -88,7 +88,7 @@ func TestEveryFilterPagesThroughAllShardsInOrder(t *testing.T) {
 		for _, filter.OldestFirst = range []bool{true, false} {
 			filter.Site, filter.Limit = "main", 20+random.IntN(50)
 			var got []string
-			for range len(all) {
+			for range all {
 				page, err := log.List(t.Context(), filter)
 				harness.Must(t, err)
 				for _, e := range page.Entries {
