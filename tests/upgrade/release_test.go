@@ -148,6 +148,8 @@ func TestReleaseBesideToday(t *testing.T) {
 	old.stop()
 	old = start(former)
 	c.serve(old)
+	run(t, root, former, slices.Concat([]string{"logs"}, target)...)
+	run(t, root, former, slices.Concat([]string{"task", "list"}, target)...)
 	c.round() // the fence still keeps these from being sent again
 	for _, budget := range []string{"write", "mcp_write", "anon_write"} {
 		run(t, ".", former, append([]string{"limits", "unset", budget}, target...)...)

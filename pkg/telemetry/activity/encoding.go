@@ -8,7 +8,11 @@ import (
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
-const sortTimeLayout = "20060102T150405.000000Z"
+const (
+	sortTimeLayout = "20060102T150405.000000Z"
+	// longExpired makes 0.1.0 pass over an entry of today's, after a rollback.
+	longExpired = `"expires":"2001-01-01T00:00:00Z"`
+)
 
 // SortKey orders entries by time.
 func (e Entry) SortKey() string { return e.Time.UTC().Format(sortTimeLayout) + e.ID }
@@ -27,20 +31,23 @@ func (e Entry) encode() string {
 	if !e.Expires.IsZero() {
 		expires = e.Expires.UnixMilli()
 	}
-	encoded, _ := json.Marshal(e.columns(&expires)) // strings and numbers always encode
-	return string(encoded)
+	columns, _ := json.Marshal(e.columns(&expires)) // strings and numbers always encode
+	return `{` + longExpired + `,"columns":` + string(columns) + `}`
 }
 
 func decode(item dynamo.Item) (Entry, error) {
-	var e Entry
-	encoded := item.String(dynamo.AttrEntry)
-	if strings.HasPrefix(encoded, "{") { // storage format 1
-		err := json.Unmarshal([]byte(encoded), &e)
-		return e, err
+	var stored struct {
+		Entry                   // storage format 1 has these fields, and no columns
+		Columns json.RawMessage `json:"columns"`
 	}
+	err := json.Unmarshal([]byte(item.String(dynamo.AttrEntry)), &stored)
+	if err != nil || stored.Columns == nil {
+		return stored.Entry, err
+	}
+	var e Entry
 	var expires int64
 	columns := e.columns(&expires)
-	if err := json.Unmarshal([]byte(encoded), &columns); err != nil {
+	if err := json.Unmarshal(stored.Columns, &columns); err != nil {
 		return Entry{}, err
 	}
 	if expires != 0 {
@@ -48,7 +55,6 @@ func decode(item dynamo.Item) (Entry, error) {
 	}
 	at, id, _ := strings.Cut(item.String(dynamo.AttrAt), "Z")
 	e.ID = id
-	var err error
 	e.Time, err = time.Parse(sortTimeLayout, at+"Z")
 	return e, err
 }
