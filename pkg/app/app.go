@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"log/slog"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -57,6 +58,7 @@ type Config struct {
 	Log     io.Writer // gets one JSON object a line
 	// UndatedLog leaves the time of each line to whoever keeps the log.
 	UndatedLog bool
+	LogLevel   slog.Level // the lowest that is written
 	Now        func() time.Time
 	// StorageTime is how long a request waits for storage; zero for timing.Storage.
 	StorageTime time.Duration
@@ -88,7 +90,7 @@ func New(c Config) *App {
 	tableName := c.Table + c.TableSuffix
 	table := dynamo.New(c.Dynamo, tableName)
 	sender := upstreams{policy: c.Policy, http: c.HTTP, mcp: c.MCP}
-	log := logline.New(c.Log, logline.Options{Stack: c.Stack, Undated: c.UndatedLog})
+	log := logline.New(c.Log, logline.Options{Stack: c.Stack, Undated: c.UndatedLog, Least: c.LogLevel})
 	pending := chores.New(log)
 	s := &core.Services{
 		Policy: c.Policy, Table: table, Now: c.Now, Log: log, Secrets: c.Secrets,

@@ -16,11 +16,13 @@ type Options struct {
 	Stack string // the dimension of the metrics
 	// Undated leaves out the time, for a reader that notes it itself, as CloudWatch does.
 	Undated bool
+	// Least is the lowest level that is written.
+	Least slog.Level
 }
 
 // New returns the logger.
 func New(out io.Writer, o Options) *slog.Logger {
-	return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{ReplaceAttr: o.shorten}))
+	return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: o.Least, ReplaceAttr: o.shorten}))
 }
 
 func (o Options) shorten(_ []string, attr slog.Attr) slog.Attr {

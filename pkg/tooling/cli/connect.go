@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"time"
 
@@ -42,7 +43,8 @@ func (e *env) connect(ctx context.Context) (a *app.App, baseURL string, err erro
 	}
 	client := dynamodb.NewFromConfig(cfg)
 	a = app.New(app.Config{
-		Stack: stack, Policy: described.Policy, Dynamo: client, Table: stack, Log: e.Err, Now: e.Now,
+		Stack: stack, Policy: described.Policy, Dynamo: client, Table: stack, Now: e.Now,
+		Log: e.Err, LogLevel: slog.LevelWarn, // a command says itself what it did
 		SQS: queueByName{sqs.NewFromConfig(cfg)}, QueueURL: local.QueueName(stack), TableSuffix: described.TableSuffix,
 	})
 	return a, cmp.Or(runningURL(ctx, aws.ToString(cfg.BaseEndpoint), stack), described.URL), nil
