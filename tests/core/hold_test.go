@@ -48,7 +48,7 @@ func TestMoneyIsHeldUnderANewKeyToo(t *testing.T) {
 	f := start(t, harness.Options{}, nil)
 	passed(t, f.client.Tool("pay", `{"idempotency_key":"a"}`))
 	f.Clock.Advance(59 * time.Second)
-	toolError(t, f.client.Tool("pay", `{"idempotency_key":"b"}`), "wait 1 seconds")
+	toolError(t, f.client.Tool("pay", `{"idempotency_key":"b"}`), "wait 1 second;")
 	f.Clock.Advance(time.Second)
 	passed(t, f.client.Tool("pay", `{"idempotency_key":"b"}`))
 	equal(t, "upstream calls", f.api.Count(), 2)

@@ -58,6 +58,6 @@ func mustWait(wait time.Duration, err error) error {
 	}
 	seconds := int((wait + time.Second - 1) / time.Second)
 	message := fmt.Sprintf("The upstream is not answering, so writes to it are paused. This one did not start. "+
-		"Wait %d seconds, then send the same request again.", seconds)
+		"Wait %s, then send the same request again.", apierror.Seconds(seconds))
 	return &apierror.Error{Kind: apierror.UpstreamUnavailable, Message: message, RetryAfter: seconds}
 }

@@ -134,8 +134,9 @@ func (d duplicate) refusal(draft Draft, now time.Time) error {
 		repeat = "To repeat it on purpose, wait until it has ended"
 	default:
 		held.RetryAfter = int(math.Ceil(d.record.holdsDuplicatesUntil().Sub(now).Seconds()))
-		happened = fmt.Sprintf("succeeded %d seconds ago", max(int(now.Sub(d.record.concluded()).Seconds()), 0))
-		repeat = fmt.Sprintf("To repeat it on purpose, wait %d seconds", held.RetryAfter)
+		age := max(int(now.Sub(d.record.concluded()).Seconds()), 0)
+		happened = "succeeded " + apierror.Seconds(age) + " ago"
+		repeat = "To repeat it on purpose, wait " + apierror.Seconds(held.RetryAfter)
 	}
 	switch {
 	case draft.HoldKeyed || draft.OwnKey:

@@ -110,10 +110,10 @@ func (x *exchange) describe(failure *apierror.Error) mcpwire.Object {
 	case apierror.TooManyRequests:
 		message = fmt.Sprintf("Too many requests: this one does not fit in what is left of the %q budget of %d, "+
 			"and did not start. "+
-			"Wait %d seconds, then send the same request again.", failure.Budget, failure.Limit, failure.RetryAfter)
+			"Wait %s, then send the same request again.", failure.Budget, failure.Limit, apierror.Seconds(failure.RetryAfter))
 	case apierror.Unavailable:
-		message = fmt.Sprintf("%s. Wait %d seconds, then send the same request again.",
-			strings.TrimSuffix(message, "."), max(failure.RetryAfter, 1))
+		message = fmt.Sprintf("%s. Wait %s, then send the same request again.",
+			strings.TrimSuffix(message, "."), apierror.Seconds(max(failure.RetryAfter, 1)))
 	case apierror.NotFound:
 		code = jsonrpc.CodeInvalidParams // what MCP gives an unknown tool or task
 	case apierror.Internal:

@@ -55,7 +55,7 @@ func FailAs(w *request.Reply, r *http.Request, person *Person, err error) {
 	case failure.RetryAfter == 1:
 		message.Text += " Try again in a moment."
 	case failure.RetryAfter > 1:
-		message.Text += fmt.Sprintf(" Try again in %d seconds.", failure.RetryAfter)
+		message.Text += " Try again in " + apierror.Seconds(failure.RetryAfter) + "."
 	}
 	message.Show(w, r, status)
 }
