@@ -42,7 +42,7 @@ import (
 type Config struct {
 	Stack    string
 	Policy   *policy.Policy
-	Dynamo   dynamo.Client
+	Dynamo   dynamo.BatchClient
 	Table    string
 	SQS      queue.Client
 	QueueURL string
@@ -115,8 +115,8 @@ func New(c Config) *App {
 	})
 	s.Operations = operation.New(operation.Config{
 		Table: table, Queue: s.Queue, Policy: c.Policy, Sender: sender, Chores: pending, Log: log, Now: c.Now,
-		Limiter: s.Limiter,
-		Ring:    bell.Ring, Observe: s.Health.ObserveCall,
+		Limiter: s.Limiter, Batches: dynamo.NewBatches(c.Dynamo, tableName),
+		Ring: bell.Ring, Observe: s.Health.ObserveCall,
 	})
 	s.Gate = &gate.Gate{
 		Policy: c.Policy, Catalog: s.Catalog, Identity: s.Identity, Settings: s.Settings, Installation: s.Installation,

@@ -31,7 +31,7 @@ type Budget struct {
 	// four seconds.
 	Refundable bool
 	// Keep is how long the window's counts stay stored after its end, at least 65 minutes. Give all
-	// budgets of one Key and Window the same, since the latest charge decides.
+	// budgets of one Key and Window the same, since one of their charges decides.
 	Keep time.Duration
 	// Label is a few characters that an admitted request leaves with the window's counts. See Labels.
 	Label string

@@ -100,6 +100,10 @@ func (c *counter) change(labelsSeen int) dynamo.Change {
 		Set: dynamo.Attrs{dynamo.AttrTTL: c.expires().Unix(), dynamo.AttrVersion: formatVersion},
 		Add: dynamo.Attrs{},
 	}
+	if c.end.Sub(c.start) == time.Minute { // a Mark may have asked for longer
+		change.Default = dynamo.Attrs{dynamo.AttrTTL: change.Set[dynamo.AttrTTL]}
+		delete(change.Set, dynamo.AttrTTL)
+	}
 	if labels := c.labels(labelsSeen); len(labels) > 0 {
 		change.Add[attrLabels] = labels
 	}

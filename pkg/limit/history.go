@@ -11,8 +11,8 @@ import (
 
 const (
 	attrLabels = "labels"
-	// maxLabels keeps a window's item near the 1 KB that one write unit pays for.
-	maxLabels = 100
+	// maxLabels and maxMarks together keep an item within the 1 KB that one write unit pays for.
+	maxLabels = 60
 	// overflowLabel stands for those that did not fit.
 	overflowLabel = "*"
 )
@@ -44,7 +44,7 @@ func (l *Limiter) History(ctx context.Context, since time.Time, budgets ...Budge
 }
 
 // Labels returns the labels that admitted requests have left under the budget's Key and Window
-// since that time, in one query. A window takes about a hundred; complete is false if one had more.
+// since that time, in one query. A window takes about sixty; complete is false if one had more.
 func (l *Limiter) Labels(ctx context.Context, since time.Time, b Budget) (labels []string, complete bool, err error) {
 	items, err := l.windowsSince(ctx, since, []Budget{b})
 	if err != nil {

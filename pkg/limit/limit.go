@@ -33,6 +33,7 @@ type Limiter struct {
 	now     func() time.Time
 	timeout time.Duration
 	seen    *memory
+	ended   *endedMarks
 }
 
 // Option configures a Limiter.
@@ -47,6 +48,7 @@ func WithTimeout(timeout time.Duration) Option { return func(l *Limiter) { l.tim
 // New returns a Limiter on that table. It makes no call.
 func New(client Client, table string, options ...Option) *Limiter {
 	l := &Limiter{table: dynamo.New(client, table), now: time.Now, timeout: 2 * time.Second, seen: newMemory()}
+	l.ended = newEndedMarks()
 	for _, option := range options {
 		option(l)
 	}

@@ -99,7 +99,7 @@ func TestLabelsNameTheAdmittedRequestsUntilAWindowIsFull(t *testing.T) {
 		allow(t, l, b)
 	}
 	labels, complete, err = l.Labels(t.Context(), began, b)
-	if err != nil || complete || len(labels) != 101 {
-		t.Errorf("Labels = %d labels, %t, %v; want 101 and incomplete", len(labels), complete, err)
+	if err != nil || complete || len(labels) != 61 {
+		t.Errorf("Labels = %d labels, %t, %v; want 61 and incomplete", len(labels), complete, err)
 	}
 }

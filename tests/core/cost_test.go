@@ -20,11 +20,11 @@ var costs = []struct {
 	{"tool read", 2, 1, func(f fixture, _ string, _ int) harness.Reply { return f.client.Tool("look", "{}") }},
 	{"poll", 2, 1, func(f fixture, task string, _ int) harness.Reply { return f.client.Poll(task) }},
 	{"REST write", 2, 1, func(f fixture, _ string, _ int) harness.Reply { return f.client.Post("/items", "{}") }},
-	{"keyed REST write", 5, 4, func(f fixture, _ string, n int) harness.Reply {
+	{"keyed REST write", 4, 3, func(f fixture, _ string, n int) harness.Reply {
 		return f.client.With("Idempotency-Key", fmt.Sprint(n)).Post("/pay", "{}")
 	}},
-	{"tool write", 5, 4, func(f fixture, _ string, n int) harness.Reply { return f.client.Tool("add", numbered(n)) }},
-	{"keyed tool write", 6, 4, func(f fixture, _ string, n int) harness.Reply {
+	{"tool write", 5, 3, func(f fixture, _ string, n int) harness.Reply { return f.client.Tool("add", numbered(n)) }},
+	{"keyed tool write", 5, 3, func(f fixture, _ string, n int) harness.Reply {
 		return f.client.Tool("pay", fmt.Sprintf(`{"n":%d,"idempotency_key":"%[1]d"}`, n))
 	}},
 	{"read submission", 5, 4, func(f fixture, _ string, _ int) harness.Reply { return f.client.Tool("report", "{}") }},
@@ -83,7 +83,7 @@ func TestRepeatingAWriteOnPurposeCostsNoMore(t *testing.T) {
 		f.Clock.Advance(2 * time.Second)
 	}
 	cost := f.Tap.Measure(func() { passed(t, f.client.Tool("add", "{}")) })
-	equal(t, "item writes and round trips", [2]int{cost.Writes, cost.RoundTrips}, [2]int{5, 4})
+	equal(t, "item writes and round trips", [2]int{cost.Writes, cost.RoundTrips}, [2]int{5, 3})
 }
 
 func TestAFloodOfRefusedRequestsCostsNothing(t *testing.T) {

@@ -64,7 +64,7 @@ func TestAWriteWhoseStartWasNotConfirmedIsWithdrawn(t *testing.T) {
 			f := start(t, harness.Options{Instances: 2}, nil)
 			f.Tap.Intercept(func(call harness.Call, pass func() (*http.Response, error)) (*http.Response, error) {
 				response, err := pass()
-				if err != nil || !storesRunning(call) {
+				if err != nil || !startsWrite(call) {
 					return response, err
 				}
 				_ = response.Body.Close() // it applied, but nobody is told

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -40,6 +41,13 @@ var revocations = map[string]func(context.Context, fixture) error{
 func storesRunning(call harness.Call) bool {
 	return call.Stores(operation.Running)
 }
+
+func setsMark(call harness.Call) bool {
+	return call.Write() && strings.Contains(call.Body, "limit#marks#")
+}
+
+// startsWrite matches both ways in which an immediate write becomes running.
+func startsWrite(call harness.Call) bool { return setsMark(call) || storesRunning(call) }
 
 // revokeDuring takes the right away during the first matching call, which takes six seconds.
 func (f fixture) revokeDuring(t *testing.T, right string, matches func(harness.Call) bool) {
@@ -106,8 +114,8 @@ func TestNothingIsSentOnRightsOlderThanFiveSeconds(t *testing.T) {
 		}{
 			"a plain write's charge": {charge, func(c harness.Client) harness.Reply { return c.Post("/pay", "{}") }},
 			"a keyed write's charge": {charge, onceOnlyWrites["keyed REST"]},
-			"a keyed write's start":  {storesRunning, onceOnlyWrites["keyed REST"]},
-			"a tool's start":         {storesRunning, onceOnlyWrites["tool"]},
+			"a keyed write's start":  {startsWrite, onceOnlyWrites["keyed REST"]},
+			"a tool's start":         {startsWrite, onceOnlyWrites["tool"]},
 		} {
 			t.Run(right+" during "+name, func(t *testing.T) {
 				f := start(t, harness.Options{}, nil)

@@ -105,6 +105,7 @@ func (rec *recorder) describe(service string, r *http.Request, body []byte) acce
 	var input struct {
 		TableName, IndexName, QueueURL, SecretID string
 		Key, Item, ExpressionAttributeValues     map[string]struct{ S string }
+		RequestItems                             map[string]any
 	}
 	if err := json.Unmarshal(body, &input); err != nil {
 		rec.t.Errorf("a call to %s is not JSON: %v", service, err)
@@ -112,6 +113,9 @@ func (rec *recorder) describe(service string, r *http.Request, body []byte) acce
 	a := access{action: service + ":" + operationOf(r)}
 	switch service {
 	case "dynamodb":
+		for table := range input.RequestItems { // a batch names its one table there
+			input.TableName = table
+		}
 		a.resource, a.leadingKey = rec.arnOf("TableName", input.TableName), input.Key["pk"].S+input.Item["pk"].S
 		if input.IndexName != "" {
 			a.resource += "/index/" + input.IndexName

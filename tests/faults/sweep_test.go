@@ -25,7 +25,8 @@ func TestTheSweeperEndsWritesWhoseProcessDied(t *testing.T) {
 	f.dieAt(storing(operation.Succeeded), func() { f.deliver(0, message) })
 	f.dieAt(storing(operation.Succeeded), func() { f.client.At(f.URLs[1]).With("Idempotency-Key", "k").Post("/pay", "{}") })
 	f.sweep()
-	equal(t, "running before their deadlines", f.listed(operation.Running), 2)
+	equal(t, "uncertain before their deadlines", f.listed(operation.Uncertain), 0)
+	equal(t, "running tasks", f.listed(operation.Running), 1)
 
 	f.Clock.Advance(overdue)
 	f.sweep()

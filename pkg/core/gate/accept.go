@@ -118,7 +118,9 @@ func (a *admission) acceptReserved(ctx context.Context, f facts, q ask, draft op
 	if draft.Background {
 		enlisting = append(enlisting, reservation.Enlist)
 	}
-	f, err = a.chargeInOrder(ctx, f, q, enlisting...)
+	if draft.Counter == "" || !a.startByCharge(ctx, f, q, reservation) {
+		f, err = a.chargeInOrder(ctx, f, q, enlisting...)
+	}
 	if err != nil {
 		reservation.Release(ctx)
 		return f, Outcome{}, err

@@ -34,6 +34,7 @@ func (a *admission) draft(ctx context.Context, f facts, call *catalog.Call) (ope
 		Request:   call.Request,
 		Arguments: call.Arguments,
 		OwnKey:    call.OwnKey,
+		Counter:   counterOf(f, call),
 	}
 	if call.Background {
 		draft.Destination = call.Destination

@@ -68,7 +68,7 @@ func (a *admission) sendRead(
 	return nil, failure
 }
 
-// runReserved stores a paid write as running, and sends it.
+// runReserved starts a paid write, unless its charge has, and sends it.
 func (a *admission) runReserved(
 	ctx context.Context, f facts, q ask, reservation *operation.Reservation,
 ) (facts, Outcome, error) {

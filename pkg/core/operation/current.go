@@ -27,10 +27,11 @@ func (e *Engine) current(ctx context.Context, id string) (*Record, error) {
 // answered. Whoever sees such a record first does this, so that all are told the same. It returns
 // nil for a record that is gone.
 func (e *Engine) enforceDeadline(ctx context.Context, r *Record) (*Record, error) {
-	if r == nil {
-		return nil, nil
+	r, err := e.followMark(ctx, r)
+	var result changed
+	if r != nil && err == nil {
+		result, err = e.apply(ctx, r, func(r Record) (Record, bool) { return r.expired(e.now()) })
 	}
-	result, err := e.apply(ctx, r, func(r Record) (Record, bool) { return r.expired(e.now()) })
 	if errors.Is(err, errGone) {
 		return nil, nil
 	}

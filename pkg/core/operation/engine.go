@@ -26,6 +26,7 @@ const (
 // Config is what an Engine needs.
 type Config struct {
 	Table   *dynamo.Table
+	Batches *dynamo.Batches
 	Queue   *queue.Queue
 	Limiter *limit.Limiter
 	Policy  *policy.Policy
@@ -42,6 +43,7 @@ type Config struct {
 // Engine makes every transition.
 type Engine struct {
 	table    *dynamo.Table
+	batches  *dynamo.Batches
 	activity *activity.Log
 	queue    *queue.Queue
 	limiter  *limit.Limiter
@@ -65,7 +67,7 @@ func New(c Config) *Engine {
 	return &Engine{
 		table: c.Table, queue: c.Queue, policy: c.Policy, sender: c.Sender, chores: c.Chores, log: c.Log, now: c.Now,
 		limiter: c.Limiter, ring: c.Ring, observer: c.Observe, lastEnded: lastEnded, noRoom: noRoom,
-		activity: activity.New(c.Table, c.Now),
+		activity: activity.New(c.Table, c.Now), batches: c.Batches,
 	}
 }
 

@@ -1,51 +1,63 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/weir/weir/pkg/core/timing"
-	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/upstream"
 )
 
-// Start stores an immediate write as running, once its caller has paid. After an error, or if it is
-// not to be sent after all, it must be released.
+// Start makes an immediate write running, once its caller has paid: by a mark where it can, and else by
+// storing its record so. After an error, or if it is not to be sent after all, it must be released.
 func (res *Reservation) Start(ctx context.Context) error {
+	res.StartPaying(ctx)
 	if res.leaseOver() {
 		return errLeaseOver
+	}
+	if res.marking == surelyMarked {
+		res.run = new(res.record.marked())
+		return nil
 	}
 	res.run = res.engine.newRun(res.record, res.draft.Request)
 	return res.store(ctx, res.run)
 }
 
+// newRun names no runner, since an immediate write has only one attempt.
 func (e *Engine) newRun(r Record, request upstream.Request) *Record {
-	run := r.started(dynamo.NewMark(), e.now())
+	run := r.started("", e.now())
 	run.Sent = requestExcerpt(request)
 	return &run
 }
 
-// withdrawRun follows a Start that may or may not have been stored, of a write that was not sent.
+// withdrawRun follows a start that may or may not have been stored, of a write that was not sent.
 // The cancelled record also fences a write of storage's that is still on its way.
 func (res *Reservation) withdrawRun(ctx context.Context) error {
 	e := res.engine
-	cancelled := res.run.ended(withdrawal("It was refused, and never sent."), e.now())
+	run := cmp.Or(res.run, new(res.record.marked()))
+	cancelled := run.ended(withdrawal("It was refused, and never sent."), e.now())
 	cancelled.Started = res.record.Started
 	cancelled.Attempts = 0
-	result, err := e.save(ctx, &cancelled, res.record, *res.run)
+	result, err := e.save(ctx, &cancelled, res.record, *run)
 	if err != nil || result.stored {
 		return err
 	}
-	current, err := e.successor(ctx, res.run, result.other)
+	current, err := e.successor(ctx, run, result.other)
 	if errors.Is(err, errGone) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return e.applying(current, func(r Record) (Record, bool) { return r.unsent(res.run.Runner, e.now()) })(ctx)
+	return e.applying(current, func(r Record) (Record, bool) {
+		if r.State == Running { // another has found its mark
+			return cancelled, true
+		}
+		return r.unsent(run.Runner, e.now())
+	})(ctx)
 }
 
 // Run sends a write that has been started, and stores its outcome. The record that it returns says
@@ -62,7 +74,10 @@ func (res *Reservation) Run(ctx context.Context) (*Record, upstream.Result) {
 	var others sync.WaitGroup
 	others.Go(func() { res.prune(ctx) })
 	others.Go(func() { e.observe(ctx, &res.draft.Request, result) })
-	_, _ = e.Finish(ctx, res.run, result) // it logs a failure, and tries again later
+	_, err := e.Finish(ctx, res.run, result) // it logs a failure, and tries again later
+	if err == nil && res.marking == surelyMarked {
+		e.limiter.EndMark(res.record.mark())
+	}
 	others.Wait()
 	outcome := res.run.ended(res.run.endingOf(result), e.now())
 	return &outcome, result

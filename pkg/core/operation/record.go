@@ -36,6 +36,8 @@ type internals struct {
 	Slot   queue.Slot  `json:"slot,omitempty"`
 	Place  queue.Place `json:"place,omitzero"`
 	Runner string      `json:"runner,omitempty"` // the one attempt that may send it
+	// Counter is the key of the counters whose mark starts a reserved write.
+	Counter string `json:"counter,omitempty"`
 	// Confirmed says that a repeat was told of the task, so that it is not withdrawn.
 	Confirmed bool `json:"promised,omitempty"`
 	// Deferrals are the Attempts that the upstream certainly did not start.
@@ -89,7 +91,7 @@ func (r *Record) Open() bool { return r.concluded().IsZero() }
 // Expires is when the record is forgotten, or zero while it is unfinished or unsettled.
 func (r *Record) Expires() time.Time {
 	switch {
-	case r.State == Reserved:
+	case r.State == Reserved && !r.markable(): // that one may be running
 		return r.Deadline
 	case r.Open():
 		return time.Time{}

@@ -27,6 +27,8 @@ type Draft struct {
 	// OwnKey says that the tool's idempotency_key is the upstream's, so a new one repeats nothing.
 	OwnKey bool
 	Former *Former // nil unless records of format 1 may still hold it
+	// Counter, if set, is the key of the caller's counters. A mark there may then start an immediate write.
+	Counter string
 }
 
 // Reservation holds an operation's key, fingerprint and slot while its caller is charged. It ends
@@ -38,12 +40,13 @@ type Reservation struct {
 	// Earlier is the operation that the key belongs to. The request is then a repeat.
 	Earlier *Record
 
-	engine *Engine
-	draft  Draft
-	record Record      // Reserved if it has a key, else NotStored
-	run    *Record     // once Start has tried to store it
-	tally  queue.Tally // once it has a queue slot
-	stale  []string    // ids to drop from the fingerprint's list
+	engine  *Engine
+	draft   Draft
+	record  Record // Reserved if it has a key or a counter, else NotStored
+	marking marking
+	run     *Record     // once Start has tried to start it
+	tally   queue.Tally // once it has a queue slot
+	stale   []string    // ids to drop from the fingerprint's list
 	// A write that failed may have applied, so these are set before it.
 	listed, slotted, enlisted, storing bool
 }
@@ -81,8 +84,9 @@ func (res *Reservation) holdKeyAndFingerprint(ctx context.Context) error {
 	var identical dynamo.Item
 	var former formerHolders
 	var calls errgroup.Group
-	if res.draft.Key != "" {
+	if res.draft.Key != "" || res.draft.Counter != "" {
 		res.record = unstored.reserved()
+		res.record.awaitMark(res.draft)
 		calls.Go(func() (err error) {
 			holder, err = e.claimKey(ctx, &res.record)
 			return err
@@ -151,12 +155,13 @@ func (res *Reservation) store(ctx context.Context, next *Record) error {
 }
 
 // Release frees all that was reserved. Nothing was sent, and the key is unused. If storage does not
-// take that, the lease does the same.
+// take that, the lease does the same, unless the write had been started.
 func (res *Reservation) Release(ctx context.Context) {
 	e := res.engine
 	var list []chores.Chore
 	switch {
-	case res.run != nil:
+	case res.run != nil || res.marking != unmarked:
+		res.storing = true
 		list = append(list, res.withdrawRun)
 	case res.record.State == Reserved:
 		list = append(list, func(ctx context.Context) error { return e.remove(ctx, res.record) })

@@ -20,6 +20,7 @@ func (e *Engine) Sweep(ctx context.Context) error {
 	e.chores.CatchUp(ctx)
 	now := e.now()
 	var sweeps errgroup.Group
+	sweeps.Go(func() error { return e.sweepMarks(ctx) })
 	for site := range e.policy.Sites {
 		sweeps.Go(func() error { return e.sweepState(ctx, site, Running, now.Add(-timing.Grace)) })
 		sweeps.Go(func() error { return e.sweepState(ctx, site, AwaitingApproval, now.Add(-timing.Approval)) })

@@ -62,6 +62,7 @@ func (r Record) deferred(end ending, now time.Time) Record {
 func (r Record) started(runner string, now time.Time) Record {
 	r.State = Running
 	r.Runner = runner
+	r.Counter = ""
 	r.Attempts++
 	r.Reason = ""
 	r.Started = now

@@ -80,6 +80,8 @@ const (
 	Lease = 15 * time.Second
 	// OwnLease is how long its holder relies on it.
 	OwnLease = 10 * time.Second
+	// MarksListed is how long after a minute's end the marks of its writes are all set, and in the index.
+	MarksListed = 30 * time.Second
 	// SlotLease is how long a queue slot is kept for a task that is not stored yet.
 	SlotLease = 30 * time.Second
 	// SeatLease is how long a worker's seat is kept for a task that has not started.

@@ -31,6 +31,8 @@ func TestTheDeadlinesAddUp(t *testing.T) {
 		{"storing the largest task", largestTask, timing.OwnLease},
 		{"a holder's lease, by another's clock", timing.OwnLease + timing.ClockSkew, timing.Lease},
 		{"a lease, by another's clock", timing.Lease + timing.ClockSkew, timing.Recovery},
+		{"the lease of a minute's last mark", timing.Lease + timing.ClockSkew, timing.MarksListed},
+		{"the latest mark", timing.Storage, timing.Setup},
 		{"a lease, beside its slot's", timing.Lease, timing.SlotLease},
 		{"an immediate write's outcome, by another's clock", timing.Finish + timing.ClockSkew, timing.Grace},
 		{"noticing a dead worker", lostRun + timing.ClockSkew, timing.HoldUp},

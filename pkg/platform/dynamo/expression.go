@@ -9,11 +9,12 @@ import (
 
 // Change is one atomic update of an item. No attribute may stand in two of its parts.
 type Change struct {
-	Set    Attrs
-	Add    Attrs // adds to a number, or members to a set
-	Delete Attrs // takes members from a set
-	Remove []string
-	If     Condition
+	Set     Attrs
+	Default Attrs // sets only what is missing
+	Add     Attrs // adds to a number, or members to a set
+	Delete  Attrs // takes members from a set
+	Remove  []string
+	If      Condition
 }
 
 // Condition is what must hold of the stored item for a write to apply.
@@ -120,7 +121,12 @@ func (e *expression) update(change Change) *string {
 	for i, attr := range change.Remove {
 		removed[i] = e.name(attr)
 	}
-	clause("SET", pairs(change.Set, " = "))
+	set := pairs(change.Set, " = ")
+	for _, attr := range slices.Sorted(maps.Keys(change.Default)) {
+		name := e.name(attr)
+		set = append(set, name+" = if_not_exists("+name+", "+e.value(change.Default[attr])+")")
+	}
+	clause("SET", set)
 	clause("ADD", pairs(change.Add, " "))
 	clause("DELETE", pairs(change.Delete, " "))
 	clause("REMOVE", removed)

@@ -19,13 +19,16 @@ const (
 	AttrVersion = "v"   // the item's format version
 )
 
+// onlyItem is stored for an empty SK.
+const onlyItem = "-"
+
 // Key addresses an item. An empty SK stands for the only item of its partition.
 type Key struct{ PK, SK string }
 
 func (k Key) item() Item {
 	sk := k.SK
 	if sk == "" {
-		sk = "-"
+		sk = onlyItem
 	}
 	return Item{AttrPK: attributeValue(k.PK), AttrSK: attributeValue(sk)}
 }
@@ -77,6 +80,15 @@ func attributeValue(value any) types.AttributeValue {
 
 // Item is an item as read. Its getters give the zero value for a missing attribute or a nil item.
 type Item map[string]types.AttributeValue
+
+// Key returns where the item is stored.
+func (i Item) Key() Key {
+	key := Key{PK: i.String(AttrPK), SK: i.String(AttrSK)}
+	if key.SK == onlyItem {
+		key.SK = ""
+	}
+	return key
+}
 
 // String returns a string attribute.
 func (i Item) String(name string) string {

@@ -27,6 +27,13 @@ func (t *Table) index(key dynamo.Key, item dynamo.Item) {
 	t.lagging = append(t.lagging, write)
 }
 
+// Hasten lets that much time pass for the writes that are on their way to the indexes.
+func (t *Table) Hasten(d time.Duration) {
+	for i := range t.lagging {
+		t.lagging[i].due = t.lagging[i].due.Add(-d)
+	}
+}
+
 func (t *Table) catchUp() {
 	for ; len(t.lagging) > 0 && !time.Now().Before(t.lagging[0].due); t.lagging = t.lagging[1:] {
 		if write := t.lagging[0]; write.item[dynamo.AttrAt] == nil {

@@ -20,20 +20,20 @@ func (e *expressions) update(text string, item dynamo.Item) {
 				e.reject("%q is a key, or is changed twice", name)
 			}
 			touched = append(touched, name)
-			if item[name] = e.changed(action, item[name]); item[name] == nil {
+			if item[name] = e.changed(action, item[name], item); item[name] == nil {
 				delete(item, name)
 			}
 		}
 	}
 }
 
-func (e *expressions) changed(action string, old types.AttributeValue) types.AttributeValue {
+func (e *expressions) changed(action string, old types.AttributeValue, item dynamo.Item) types.AttributeValue {
 	switch action {
 	case "REMOVE":
 		return nil
 	case "SET":
 		e.expect("=")
-		return e.value()
+		return e.assigned(item)
 	}
 	operand := e.value()
 	count, counts := operand.(*types.AttributeValueMemberN)
@@ -62,6 +62,22 @@ func (e *expressions) changed(action string, old types.AttributeValue) types.Att
 		e.reject("%s of a %T on a %T", action, operand, old)
 		return old
 	}
+}
+
+// assigned is the right side of a SET.
+func (e *expressions) assigned(item dynamo.Item) types.AttributeValue {
+	if !e.accept("if_not_exists") {
+		return e.value()
+	}
+	e.expect("(")
+	present := item[e.name()]
+	e.expect(",")
+	otherwise := e.value()
+	e.expect(")")
+	if present != nil {
+		return present
+	}
+	return otherwise
 }
 
 func validSet(value types.AttributeValue) error {

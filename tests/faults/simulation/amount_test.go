@@ -16,8 +16,9 @@ const (
 	paidToday policy.Budget = "paid_today" // per user
 	paidMonth policy.Budget = "paid_month" // for everyone
 
-	amountBudgets = "budgets: {paid_today: {limit: 90, window: day}, paid_month: {limit: 130, window: month, per: everyone}}\n"
-	amountSpends  = ", spends: {paid_today: {from: amount}, paid_month: {from: amount}}"
+	amountBudgets = "budgets: {paid_today: {limit: 90, window: day}, paid_month: {limit: 130, window: month, per: everyone}, " +
+		"bank_calls: {limit: 100, per: everyone}}\n"
+	amountSpends = ", spends: {paid_today: {from: amount}, paid_month: {from: amount}}"
 )
 
 var amountCaps = []policy.Budget{paidToday, paidMonth}

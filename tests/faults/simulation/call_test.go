@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/tests/faults/model"
 )
 
@@ -27,7 +28,8 @@ type call struct {
 	service  service
 	label    string
 	item     string // the partition key, if it has one
-	attempts int    // the most that the SDK makes
+	key      dynamo.Key
+	attempts int // the most that the SDK makes
 
 	invocation    *invocation
 	made          int  // the step at which it was made

@@ -20,7 +20,7 @@ type tableOption = func(*dynamodb.Options)
 
 // tableCall honours a call's own retryer, as the SDK does.
 func tableCall(label string, item dynamo.Item, options []tableOption) *call {
-	c := &call{service: dynamoService, label: label, item: item.String(dynamo.AttrPK), attempts: sdkAttempts}
+	c := &call{service: dynamoService, label: label, item: item.String(dynamo.AttrPK), key: item.Key(), attempts: sdkAttempts}
 	if len(options) == 0 {
 		return c
 	}

@@ -137,6 +137,7 @@ func (w *world) jumpClock(d time.Duration) {
 	w.fired(clock, jumps)
 	w.note("the clock jumps by %s", d)
 	w.jumped.Add(int64(d))
+	w.table.Hasten(d)
 }
 
 func (w *world) now() time.Time { return time.Now().Add(time.Duration(w.jumped.Load())).UTC() }

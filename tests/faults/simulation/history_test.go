@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/pkg/core/operation"
@@ -50,8 +51,10 @@ type record struct {
 	concluded int // its outcome is known, or it is settled
 	changed   int
 	ended     time.Time // when it became terminal, by the scheduler's clock
-	claim     *call     // the write that last stored it as running
-	submitted bool      // it has been queued, or has waited for approval
+	claim     *call     // the write that marked it, or else last stored it as running
+	marked    bool
+	key       dynamo.Key // where it was first stored
+	submitted bool       // it has been queued, or has waited for approval
 	// accepted says that its submission, a repeat of that or its approval was answered with "queued".
 	accepted     bool
 	acknowledged int  // a caller was told that it is queued
@@ -76,6 +79,9 @@ func (w *world) observe(before, after dynamo.Item) {
 	if item.String(dynamo.AttrPK) == boardKey.PK {
 		w.observeBoard(after)
 	}
+	if strings.HasPrefix(item.String(dynamo.AttrPK), "limit#") {
+		w.observeCounter(before, after)
+	}
 	if item["record"] == nil {
 		return
 	}
@@ -87,7 +93,7 @@ func (w *world) observe(before, after dynamo.Item) {
 	w.noteFullQueue()
 	r := w.records[stored.ID]
 	if r == nil {
-		r = &record{}
+		r = &record{key: item.Key()}
 		w.records[stored.ID] = r
 		w.recordOf[stored.CorrelationID] = r
 		w.stored = append(w.stored, r)
@@ -97,6 +103,8 @@ func (w *world) observe(before, after dynamo.Item) {
 	}
 	switch {
 	case stored.State == r.State:
+	case stored.State == operation.Running && r.marked:
+		w.counts["marks that another process found"]++
 	case stored.State == operation.Running:
 		r.claim = w.applying
 	case stored.State == operation.Queued || stored.State == operation.AwaitingApproval:

@@ -54,6 +54,9 @@ func (w *world) check() {
 		if s.answers != "" && (byID[s.answers] == nil || byID[s.answers].intent != s.intent) {
 			w.violate(truthful, "%s got the result of %s", s.correlationID, s.answers)
 		}
+		if s.record != nil && s.record.deleted && w.handed[s.correlationID] {
+			w.violate(truthful, "%s was sent, and its record is deleted", s.correlationID)
+		}
 		if s.record != nil && !s.record.deleted {
 			w.checkOutcome(s)
 		}
@@ -112,7 +115,7 @@ func (w *world) checkSends(s *story) {
 func (w *world) checkOutcome(s *story) {
 	r := s.record
 	w.counts["operations: "+string(r.State)]++
-	if r.unfinished() || r.reported != "" && r.reported != r.State {
+	if r.unfinished() || w.awaitsSweeper(r) || r.reported != "" && r.reported != r.State {
 		w.violate(tasksEnd, "%s is left %s, and was reported as %q", r.ID, r.State, r.reported)
 	}
 	w.checkCancellation(s)

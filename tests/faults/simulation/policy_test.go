@@ -18,7 +18,7 @@ version: 1
 ` + amountBudgets + `limits: {ip: 40, read: 3, write: 3, money: 3, money_daily: 4, tool_call: 6, submit: 8, mcp_write: 4, status: 8}
 queue: {capacity: 4, per_caller: 3}
 upstreams:
-  bank: {url: "https://` + bankHost + `/mcp", protocol: mcp}
+  bank: {url: "https://` + bankHost + `/mcp", protocol: mcp, spends: {bank_calls: 1}}
 `
 
 // edition is one version of the policy. A process keeps the one that it started with.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/pkg/app"
+	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy/secret"
 	"github.com/weir/weir/pkg/surface/mcp"
 	surface "github.com/weir/weir/pkg/surface/request"
@@ -54,7 +55,7 @@ func (w *world) invoke(r role, timeout time.Duration, work func(context.Context,
 	} else {
 		p = w.coldStart(r)
 	}
-	p.current = &invocation{lastFailed: map[string]int{}}
+	p.current = &invocation{lastFailed: map[dynamo.Key]int{}}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	if work(ctx, p); !p.dead {

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/weir/weir/pkg/core/operation"
+	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
@@ -86,8 +87,8 @@ func (w *world) waitForRoom(user string) {
 
 // invocation is what storage has told a process during one request, delivery or sweep.
 type invocation struct {
-	charged    []string       // the counter items that took a charge
-	lastFailed map[string]int // by item: the step at which the last call that failed was made
+	charged    []string           // the counter items that took a charge
+	lastFailed map[dynamo.Key]int // by item: the step at which the last call that failed was made
 	died       bool
 	hidUntil   time.Time // when it last asked for its message to come back
 	looked     int       // the step at which it last began to look at the queue
@@ -97,25 +98,29 @@ func (v *invocation) hear(c *call, err error) {
 	_, refused := errors.AsType[*types.ConditionalCheckFailedException](err)
 	switch {
 	case err != nil && !refused && c.tried:
-		v.lastFailed[c.item] = c.made
+		v.lastFailed[c.key] = c.made
 	case err == nil && strings.HasPrefix(c.label, "update limit#") && !slices.Contains(v.charged, c.item):
 		v.charged = append(v.charged, c.item)
 	}
 }
 
 // beyondHelp is the one window in which a write that was never sent must end as uncertain. It was
-// paid for and stored as running, and then its process died, or storage failed that process's next
-// word on it. To everyone else, that looks just like a process that sent it and fell silent.
+// paid for in full and marked or stored as running, and then its process died, or storage failed that
+// process's next word on its record.
+// To everyone else, that looks just like a process that sent it and fell silent.
 func (r *record) beyondHelp() bool {
 	claim := r.claim
 	counters := 2 // the address's and the user's
 	if r.Class == policy.Money {
 		counters += 2 // the day's and the month's
 	}
+	if r.Action == "note" || r.Action == "transfer" {
+		counters++ // the bank's
+	}
 	if claim == nil || !r.Background && claim.chargedBefore < counters {
 		return false
 	}
-	return claim.invocation.died || claim.invocation.lastFailed[claim.item] > claim.made
+	return claim.invocation.died || claim.invocation.lastFailed[r.key] > claim.made
 }
 
 // checkUnsent judges a write that waits for an operator although nothing was sent.

@@ -32,6 +32,7 @@ var milestones = []string{
 	"budgets used up: money", "budgets used up: money_daily", "budgets used up: mcp_write", "users who paid on both sides of midnight",
 	"calls sent just after the loss of a right", "tasks cancelled for a lost right", "tasks cancelled for a changed tool",
 	"schedules in which no amount may be wasted", "payments on both sides of a month's end", "payments on both sides of a year's end",
+	"writes started by their charge", "writes started by a mark after their charges", "marks that another process found",
 	"intents retried after the faults", "unsent writes that had to end uncertain",
 }
 

@@ -132,7 +132,7 @@ func (w *world) recover(deadline time.Time) {
 	for _, r := range w.records {
 		if r.State == operation.AwaitingApproval && w.now().Before(r.Deadline) {
 			waiting++
-		} else if r.unfinished() {
+		} else if r.unfinished() || w.awaitsSweeper(r) {
 			unfinished++
 		}
 	}

@@ -1,0 +1,103 @@
+package limit
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/pkg/platform/dynamo"
+)
+
+const (
+	// markShards spreads the first marks of a minute, which each write the index, over its partitions.
+	// Later marks change nothing there, and cost nothing.
+	markShards = 8
+	followPage = 500
+)
+
+// followedKey is the item that holds, for each of those partitions, how far its marks have been followed.
+var followedKey = dynamo.Key{PK: "marks#followed"}
+
+func markPartition(shard int) string { return fmt.Sprint("limit#marks#", shard) }
+
+// markListing returns the attributes that put an item with marks into the index.
+func markListing(key dynamo.Key) dynamo.Attrs {
+	shard := strings.IndexByte(listShards, key.PK[len(key.PK)-1]) % markShards
+	return dynamo.Attrs{string(dynamo.ByOutcome): markPartition(shard), dynamo.AttrAt: key.SK + key.PK}
+}
+
+// FollowMarks hands visit the names of the marks that are left in the minutes that had ended by then,
+// in batches, several at a time. It goes on from where the last call in any process stopped, so a
+// batch comes again only if visit failed, or if two calls overlap.
+//
+// It needs the index "by_outcome", with the string keys "by_outcome" and "at". A mark that is set or
+// indexed after its minute has been followed is missed, so leave time for both.
+func (l *Limiter) FollowMarks(
+	ctx context.Context, batches *dynamo.Batches, ended time.Time, visit func(names []string) error,
+) error {
+	followed, err := l.table.Get(ctx, followedKey)
+	if err != nil {
+		return fmt.Errorf("limit: %w", err)
+	}
+	open, _ := Budget{}.bounds(ended)
+	var shards errgroup.Group
+	for shard := range markShards {
+		partition := markPartition(shard)
+		page := dynamo.Query{
+			Index: dynamo.ByOutcome, Partition: partition, Limit: followPage,
+			After: followed.String(followedAttr(partition)), To: open.Format(windowLayout),
+		}
+		shards.Go(func() error { return l.follow(ctx, batches, page, visit) })
+	}
+	if err := shards.Wait(); err != nil {
+		return fmt.Errorf("limit: follow marks: %w", err)
+	}
+	return nil
+}
+
+func followedAttr(partition string) string { return strings.ReplaceAll(partition, "#", "_") }
+
+// follow goes through one partition of the index, from that page on.
+func (l *Limiter) follow(
+	ctx context.Context, batches *dynamo.Batches, page dynamo.Query, visit func(names []string) error,
+) error {
+	for {
+		listed, err := l.table.Query(ctx, page)
+		if err != nil || len(listed) == 0 {
+			return err
+		}
+		names, err := marksOf(ctx, batches, listed)
+		if err != nil {
+			return err
+		}
+		if err := visit(names); err != nil {
+			return err
+		}
+		page.After = listed[len(listed)-1].String(dynamo.AttrAt)
+		progress := dynamo.Attrs{dynamo.AttrVersion: formatVersion, followedAttr(page.Partition): page.After}
+		_, err = l.table.Update(ctx, followedKey, dynamo.Change{Set: progress})
+		if err != nil || len(listed) < page.Limit {
+			return err
+		}
+	}
+}
+
+// marksOf reads the listed items, and returns the names of their marks.
+func marksOf(ctx context.Context, batches *dynamo.Batches, listed []dynamo.Item) (names []string, err error) {
+	keys := make([]dynamo.Key, len(listed))
+	for i, entry := range listed {
+		keys[i] = entry.Key()
+	}
+	items, err := batches.Get(ctx, keys)
+	for _, item := range items {
+		for attr := range item {
+			if name, ok := strings.CutPrefix(attr, markPrefix); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, err
+}
