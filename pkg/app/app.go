@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -163,15 +164,30 @@ func (a *App) Describe(ctx context.Context, url string) error {
 }
 
 // Sweep does the work of each minute: it picks up what dead processes left, and upgrades stored data.
-// Before all that, it adopts a restored table.
+// Before it changes anything, it adopts a restored table.
 func (a *App) Sweep(ctx context.Context) error {
-	if err := a.restorer.Run(ctx); err != nil {
-		return err
-	}
+	var format *installation.Format
+	adopted := sync.OnceValue(func() (err error) {
+		format, err = a.Installation.Format(ctx)
+		if err != nil {
+			return err
+		}
+		return a.restorer.Run(ctx)
+	})
 	var work errgroup.Group
-	work.Go(func() error { return a.Operations.Sweep(ctx) })
-	work.Go(func() error { return a.bell.RingAll(ctx) })
-	work.Go(func() error { return a.Upgrader().RunInTime(ctx) })
+	work.Go(func() error { return a.Operations.SweepAfter(ctx, adopted) })
+	work.Go(func() error {
+		if err := adopted(); err != nil {
+			return err
+		}
+		return a.bell.RingAll(ctx)
+	})
+	work.Go(func() error {
+		if err := adopted(); err != nil || format.Step == installation.Done {
+			return err
+		}
+		return a.Upgrader().RunInTime(ctx)
+	})
 	return work.Wait()
 }
 

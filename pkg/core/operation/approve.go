@@ -20,7 +20,8 @@ func (e *Engine) Approve(ctx context.Context, waiting *Record, by string) (*Reco
 		taken = taken.Add(time.Microsecond) // the slot of its wait must not pass for this one
 	}
 	slot := queue.NewSlot(waiting.ID, waiting.Caller.queueOwner(), taken)
-	place, _, err := e.takeQueueSlot(ctx, slot)
+	placeless := waiting.approved(by, slot, queue.Place{})
+	place, _, err := e.takeQueueSlot(ctx, placeless.lineEntry())
 	if apierror.Is(err, apierror.QueueFull) {
 		return waiting, &apierror.Error{
 			Kind: apierror.QueueFull, RetryAfter: fullRetryAfter,
@@ -50,7 +51,7 @@ func (e *Engine) Approve(ctx context.Context, waiting *Record, by string) (*Reco
 		}
 		return task, tooLate(task, "approved")
 	}
-	if err := e.Wake(ctx); err != nil {
+	if err := e.wakeFor(ctx, task); err != nil {
 		stands := e.takeBackApproval(ctx, task, *waiting)
 		if !stands {
 			return nil, unconfirmedApproval(err)

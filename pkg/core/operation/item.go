@@ -45,7 +45,7 @@ func (r *Record) attrs() dynamo.Attrs {
 // Decode reads a record's item. It returns nil for a missing item, and an apierror.Unreadable for one
 // that it cannot use.
 func Decode(item dynamo.Item) (*Record, error) {
-	if item == nil {
+	if item == nil || item.Bool(attrFence) {
 		return nil, nil
 	}
 	var r *Record

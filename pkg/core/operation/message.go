@@ -12,7 +12,7 @@ import (
 // Message is what SQS carries. It only wakes a worker, which chooses a task itself.
 type Message struct {
 	Version int `json:"v"`
-	// ID is only in a message of format 1, where each task had its own.
+	// ID names the task that is likely to be next. In format 1, each task had its own message.
 	ID string `json:"id,omitempty"`
 }
 
@@ -35,7 +35,27 @@ func ParseMessage(body string) (Message, error) {
 func (m Message) Former() bool { return m.Version == formerFormat }
 
 // Wake has a worker look at the queue.
-func (e *Engine) Wake(ctx context.Context) error {
-	body, _ := json.Marshal(Message{Version: recordFormat}) // a number always encodes
+func (e *Engine) Wake(ctx context.Context) error { return e.send(ctx, Message{Version: recordFormat}) }
+
+// wakeFor is Wake for a task that has just been queued.
+func (e *Engine) wakeFor(ctx context.Context, task *Record) error {
+	if !task.Place.Front {
+		return e.Wake(ctx)
+	}
+	return e.send(ctx, Message{Version: recordFormat, ID: task.ID})
+}
+
+func (e *Engine) send(ctx context.Context, m Message) error {
+	body, _ := json.Marshal(m) // a number and a string always encode
 	return e.queue.Send(ctx, dynamo.NewMark(), string(body))
+}
+
+// Foresee returns the task that a message names, if that is queued. It changes nothing, and leaves
+// every failure to HolderOf.
+func (e *Engine) Foresee(ctx context.Context, m Message) *Record {
+	task, _ := e.load(ctx, m.ID)
+	if task == nil || task.State != Queued {
+		return nil
+	}
+	return task
 }

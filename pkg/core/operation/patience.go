@@ -147,5 +147,5 @@ func (e *Engine) Hold(ctx context.Context, task *Record, until time.Time) (time.
 	if patienceEnds.Before(until) {
 		until = patienceEnds
 	}
-	return until, e.queue.Postpone(ctx, task.Slot, until)
+	return until, e.queue.Postpone(ctx, task.lineEntry(), until)
 }

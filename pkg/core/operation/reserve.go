@@ -129,7 +129,7 @@ func (res *Reservation) takeSlot(ctx context.Context) (err error) {
 	case refusal != nil:
 		err = refusal
 	default:
-		r.Place, res.tally, err = res.engine.takeQueueSlot(ctx, r.Slot)
+		r.Place, res.tally, err = res.engine.takeQueueSlot(ctx, r.lineEntry())
 	}
 	res.slotted = !apierror.Is(err, apierror.QueueFull)
 	return err

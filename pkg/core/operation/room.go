@@ -37,11 +37,12 @@ func (e *Engine) knownFull(owner string) error {
 }
 
 // takeQueueSlot counts a slot, or refuses it with an apierror.QueueFull.
-func (e *Engine) takeQueueSlot(ctx context.Context, slot queue.Slot) (queue.Place, queue.Tally, error) {
+func (e *Engine) takeQueueSlot(ctx context.Context, entry queue.Entry) (queue.Place, queue.Tally, error) {
+	slot := entry.Slot
 	own, _ := e.noRoom.Get(slot.Owner())
 	allowance := own.allowance
 	for {
-		place, tally, err := e.queue.Take(ctx, slot, e.policy.Queue, allowance)
+		place, tally, err := e.queue.Take(ctx, entry, e.policy.Queue, allowance)
 		if !errors.Is(err, queue.ErrNoRoom) {
 			return place, tally, err
 		}
@@ -72,7 +73,7 @@ func (e *Engine) findRoom(ctx context.Context, owner string) (queue.Allowance, e
 			concerned = everyone
 			found.refusal = queueFull("The task queue is full: it holds %d unfinished tasks", bounds.Capacity)
 		}
-		if found.refusal == nil || !e.makeRoom(ctx, view.Slots(concerned)) {
+		if found.refusal == nil || !e.makeRoom(ctx, view, concerned) {
 			e.noRoom.Add(concerned, found)
 			return found.allowance, found.refusal
 		}
@@ -81,14 +82,14 @@ func (e *Engine) findRoom(ctx context.Context, owner string) (queue.Allowance, e
 
 // makeRoom frees slots that refused or dead submissions have left, and reports whether there were any.
 // It looks only at the newest whose lease is over. The sweeper, up to a minute later, looks at all.
-func (e *Engine) makeRoom(ctx context.Context, slots []queue.Slot) bool {
+func (e *Engine) makeRoom(ctx context.Context, view *queue.View, owner string) bool {
 	now := e.now()
-	slots = slices.DeleteFunc(slots, func(slot queue.Slot) bool { return slot.Leased(now) })
+	slots := slices.DeleteFunc(view.Slots(owner), func(slot queue.Slot) bool { return slot.Leased(now) })
 	if len(slots) == 0 || now.Sub(time.Unix(0, e.madeRoom.Load())).Abs() < makeRoomEvery {
 		return false
 	}
 	e.madeRoom.Store(now.UnixNano())
 	newest := slots[max(len(slots)-sweepParallelism, 0):]
-	freed, _ := e.freeAbandoned(ctx, newest, e.queue.Remove) // if that fails, the queue is still full
+	freed, _ := e.freeInLine(ctx, view, newest) // if that fails, the queue is still full
 	return len(freed) > 0
 }

@@ -59,15 +59,6 @@ func (e *Engine) Send(ctx context.Context, run *Record, request *upstream.Reques
 	return e.sender.Send(ctx, request)
 }
 
-// EndsForSure reports whether Finish will leave the run in a terminal state, so that what it holds
-// may be freed at the same time. A read is tried again if its answer is late or cannot be stored.
-func (e *Engine) EndsForSure(run *Record, result upstream.Result) bool {
-	if result.Verdict == upstream.Unknown || mayPass(result) || !e.now().Before(run.Deadline) {
-		return false
-	}
-	return run.Write || result.Response != nil && len(pack(result.Response, result.Response.Body)) <= inlineBytes
-}
-
 // Finish stores the outcome of a run. If the run was declared lost meanwhile, that stands, and the
 // answer is attached as evidence.
 func (e *Engine) Finish(ctx context.Context, run *Record, result upstream.Result) (*Record, error) {

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/core/queue"
@@ -37,7 +34,8 @@ func (r *Record) lineEntry() queue.Entry {
 		tenant = dynamo.Join(r.Caller.Site, "tenant", r.Caller.Tenant)
 	}
 	return queue.Entry{
-		Slot: r.Slot, Ticket: r.Place.Ticket, Owner: queue.Name(owner), Tenant: queue.Name(cmp.Or(tenant, owner)),
+		Slot: r.Slot, Ticket: r.Place.Ticket, Front: r.Place.Front,
+		Owner: queue.Name(owner), Tenant: queue.Name(cmp.Or(tenant, owner)),
 	}
 }
 
@@ -48,6 +46,9 @@ func (e *Engine) releasing(r *Record, state State) chores.Chore {
 	}
 	return func(ctx context.Context) error {
 		e.noRoom.Purge()
+		if wasQueued := r.State.Terminal() && r.Cause != Withdrawn; wasQueued && r.Place.Ticket > 0 {
+			return e.queue.ReleaseCounted(ctx, r.Slot)
+		}
 		return e.queue.Release(ctx, r.Slot)
 	}
 }
@@ -75,49 +76,5 @@ func queueFull(cause string, bound int) error {
 	const advice = ". This call was not accepted and will not run; submit it again in %d seconds."
 	return &apierror.Error{
 		Kind: apierror.QueueFull, RetryAfter: fullRetryAfter, Message: fmt.Sprintf(cause+advice, bound, fullRetryAfter),
-	}
-}
-
-// freeAbandoned frees the slots that no unfinished task holds, and returns them.
-func (e *Engine) freeAbandoned(
-	ctx context.Context, slots []queue.Slot, free func(context.Context, queue.Slot) error,
-) ([]queue.Slot, error) {
-	freed := make([]queue.Slot, len(slots))
-	var checks errgroup.Group
-	checks.SetLimit(sweepParallelism)
-	for i, slot := range slots {
-		checks.Go(func() error {
-			if slot.Leased(e.now()) {
-				return nil
-			}
-			_, abandoned, err := e.HolderOf(ctx, slot)
-			if !abandoned {
-				return err
-			}
-			if err := free(ctx, slot); err != nil {
-				return err
-			}
-			freed[i] = slot
-			return nil
-		})
-	}
-	err := checks.Wait()
-	return slices.DeleteFunc(freed, func(slot queue.Slot) bool { return slot == "" }), err
-}
-
-// HolderOf returns the unfinished task that holds the slot. Without one, the slot is either abandoned,
-// or its task may still be on its way.
-func (e *Engine) HolderOf(ctx context.Context, slot queue.Slot) (task *Record, abandoned bool, err error) {
-	leased := slot.Leased(e.now()) // asked before the read
-	r, err := e.Get(ctx, slot.Task())
-	switch {
-	case err != nil:
-		return nil, false, err
-	case r != nil && r.State.Terminal():
-		return nil, true, nil
-	case r == nil || r.Slot != slot:
-		return nil, !leased, nil
-	default:
-		return r, false, nil
 	}
 }

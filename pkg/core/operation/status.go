@@ -63,7 +63,7 @@ func (e *Engine) statusIn(r *Record, tally queue.Tally) *Status {
 // task ahead keeps a caller with a full share of the queue within the default status budget.
 func (e *Engine) expectedWait(r *Record, tally queue.Tally) int {
 	wait := 1 + tally.Ahead(r.Slot, r.Place, e.policy.Queue.Workers)
-	if since := tally.BusySince(); !since.IsZero() {
+	if since := tally.BusySince(r.Slot, e.policy.Queue.Workers); !since.IsZero() {
 		wait += max(int(e.now().Sub(since).Seconds()/2), 0) // what has run long tends to run longer
 	}
 	if tally.Paused() {

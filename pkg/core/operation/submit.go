@@ -42,7 +42,7 @@ func (res *Reservation) Submit(ctx context.Context) (*Status, error) {
 	pruning.Go(func() { res.prune(ctx) })
 	err = res.store(ctx, &task)
 	if err == nil && task.State == Queued {
-		err = e.Wake(ctx)
+		err = e.wakeFor(ctx, &task)
 	}
 	if err != nil {
 		return res.withdrawTask(ctx, task, err)

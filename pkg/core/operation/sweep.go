@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -17,26 +18,35 @@ const sweepParallelism = 16
 // seats that no task holds, and wakes a worker if a task could start. It is safe to run at any
 // time, and in several processes at once.
 func (e *Engine) Sweep(ctx context.Context) error {
+	return e.SweepAfter(ctx, func() error { return nil })
+}
+
+// SweepAfter is Sweep that looks at once, but acts on what it finds only once ready has succeeded. So
+// a sweep that finds nothing takes one round trip. Each step may call ready.
+func (e *Engine) SweepAfter(ctx context.Context, ready func() error) error {
 	e.chores.CatchUp(ctx)
 	now := e.now()
 	var sweeps errgroup.Group
 	sweeps.Go(func() error { return e.sweepMarks(ctx) })
 	for site := range e.policy.Sites {
-		sweeps.Go(func() error { return e.sweepState(ctx, site, Running, now.Add(-timing.Grace)) })
-		sweeps.Go(func() error { return e.sweepState(ctx, site, AwaitingApproval, now.Add(-timing.Approval)) })
+		sweeps.Go(func() error { return e.sweepState(ctx, site, Running, now.Add(-timing.Grace), ready) })
+		sweeps.Go(func() error { return e.sweepState(ctx, site, AwaitingApproval, now.Add(-timing.Approval), ready) })
 		if now.Minute() == 0 { // there are days to spare
-			sweeps.Go(func() error { return e.sweepState(ctx, site, Uncertain, now.Add(-activity.Retention)) })
+			sweeps.Go(func() error { return e.sweepState(ctx, site, Uncertain, now.Add(-activity.Retention), ready) })
 		}
 	}
-	sitesErr := sweeps.Wait()
-	return errors.Join(sitesErr, e.sweepQueue(ctx))
+	queueErr := e.sweepQueue(ctx, ready)
+	return errors.Join(sweeps.Wait(), queueErr)
 }
 
 // sweepState looks at each operation in that state that was asked for by then. Looking is enough to
 // end one that is overdue.
-func (e *Engine) sweepState(ctx context.Context, site string, state State, latest time.Time) error {
+func (e *Engine) sweepState(ctx context.Context, site string, state State, latest time.Time, ready func() error) error {
 	entries, err := e.CreatedBy(ctx, site, state, latest)
-	errs := []error{err}
+	if err := cmp.Or(ready(), err); err != nil {
+		return err
+	}
+	var errs []error
 	for _, entry := range entries {
 		r, err := e.current(ctx, entry.ID)
 		if r != nil && r.Unsettled() {

@@ -20,6 +20,7 @@ const (
 // Seat is a worker's right to run one task. There are at most queue.workers, and one for each user.
 type Seat struct {
 	Task    string    `json:"task"`
+	Ticket  int64     `json:"ticket,omitempty"`
 	Owner   string    `json:"owner"`
 	Worker  string    `json:"worker"`  // differs for each delivery
 	Message string    `json:"message"` // which comes back if that worker dies

@@ -27,12 +27,16 @@ type Entry struct {
 	Tenant string // the Name of its tenant; that of its user, for one who is a tenant alone
 	// NotBefore saves workers the look at a task that waits for its upstream.
 	NotBefore time.Time
+	Front     bool // the tally holds it
 }
 
 func entryKey(slot Slot) dynamo.Key { return dynamo.Key{PK: linePartition, SK: string(slot)} }
 
 // Enlist puts an entry into the line.
 func (q *Queue) Enlist(ctx context.Context, entry Entry) error {
+	if entry.Front {
+		return nil
+	}
 	attrs := dynamo.Attrs{dynamo.AttrVersion: formatVersion, attrTicket: entry.Ticket}
 	if entry.Owner != entry.Slot.Owner() {
 		attrs[attrOwner] = entry.Owner
@@ -47,19 +51,17 @@ func (q *Queue) Enlist(ctx context.Context, entry Entry) error {
 	return nil
 }
 
-// Postpone notes that the slot's task need not be looked at before then.
-func (q *Queue) Postpone(ctx context.Context, slot Slot, notBefore time.Time) error {
+// Postpone notes that the entry's task need not be looked at before then.
+func (q *Queue) Postpone(ctx context.Context, entry Entry, notBefore time.Time) error {
+	if entry.Front {
+		return q.postponeFront(ctx, entry.Slot, notBefore)
+	}
 	change := dynamo.Change{Set: dynamo.Attrs{attrNotBefore: notBefore}, If: dynamo.Present(dynamo.AttrPK)}
-	_, err := q.table.Update(ctx, entryKey(slot), change)
+	_, err := q.table.Update(ctx, entryKey(entry.Slot), change)
 	return unlessCondition(err)
 }
 
-// Remove takes a slot out of the line. It stays counted until the next Recount.
-func (q *Queue) Remove(ctx context.Context, slot Slot) error {
-	return q.table.Delete(ctx, entryKey(slot), nil)
-}
-
-// line reads all entries, in the order of their tickets.
+// line reads all entries but the front, in the order of their tickets.
 func (q *Queue) line(ctx context.Context) ([]Entry, error) {
 	items, err := q.table.Query(ctx, dynamo.Query{Partition: linePartition})
 	entries := make([]Entry, len(items))

@@ -1,7 +1,8 @@
 // Package queue bounds background tasks, and says whose turn it is. It is three things in DynamoDB:
 //
 //   - the tally, one small item that counts unfinished tasks and hands out tickets;
-//   - the line, one small item for each of those tasks;
+//   - the line, one small item for each of those tasks, but for the front: one that found the queue
+//     empty, and is kept in the tally;
 //   - the board, one item with the seats of the tasks that may run, and the order of callers' turns.
 //
 // An SQS message only wakes a worker, so a lost, late or repeated one changes no order and starts

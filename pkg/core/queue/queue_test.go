@@ -53,12 +53,15 @@ func (f *fixture) look() *queue.View {
 func (f *fixture) take(owner string, bounds policy.Queue, allowance queue.Allowance) queue.Entry {
 	f.tasks++
 	slot := queue.NewSlot(fmt.Sprint("task-", f.tasks), owner, f.now)
-	place, _, err := f.Take(f.t.Context(), slot, bounds, allowance)
+	entry := queue.Entry{Slot: slot, Owner: slot.Owner(), Tenant: slot.Owner()}
+	place, _, err := f.Take(f.t.Context(), entry, bounds, allowance)
 	if errors.Is(err, queue.ErrNoRoom) {
 		return queue.Entry{}
 	}
 	f.must(err)
-	return queue.Entry{Slot: slot, Ticket: place.Ticket, Owner: slot.Owner(), Tenant: slot.Owner()}
+	entry.Ticket = place.Ticket
+	entry.Front = place.Front
+	return entry
 }
 
 func TestTheTallyBoundsAllAndEachOwner(t *testing.T) {
@@ -137,8 +140,9 @@ func TestManyReleasesAtOnceFreeExactlyTheirSlots(t *testing.T) {
 func TestARecountKeepsASlotThatIsOnItsWayOnlyForItsLease(t *testing.T) {
 	f := newQueue(t)
 	bounds := policy.Queue{Capacity: 9, PerCaller: 9}
+	f.take("cy", bounds, queue.Allowance{}) // the front, which is an entry and so has no lease
 	f.take("ann", bounds, queue.Allowance{})
-	if depth := f.look().Tally.Depth(); depth != 1 {
+	if depth := f.look().Tally.Depth(); depth != 2 {
 		t.Errorf("within the lease the depth is %d", depth)
 	}
 	f.now = f.now.Add(time.Minute)
@@ -149,8 +153,8 @@ func TestARecountKeepsASlotThatIsOnItsWayOnlyForItsLease(t *testing.T) {
 		_, err = f.Recount(t.Context(), stale)
 		f.must(err)
 	}
-	if tally, _ := f.Tally(t.Context()); tally.Depth() != 1 {
-		t.Errorf("the depth is %d, want only the slot that was taken during the recount", tally.Depth())
+	if tally, _ := f.Tally(t.Context()); tally.Depth() != 2 {
+		t.Errorf("the depth is %d, want only the front and the slot that was taken during the recount", tally.Depth())
 	}
 }
 

@@ -18,6 +18,8 @@ const (
 	maxChanged = 96
 	// Whoever wins against a recount has lowered the counts too, so it need not insist.
 	recountTries = 3
+	// promptStart is too short a delay to change when a caller is told to poll.
+	promptStart = time.Second
 )
 
 // holders returns the owner of each slot that the tally should count, and the promises that it no
@@ -30,7 +32,7 @@ func (v *View) holders() (owners, spent []string) {
 			promise := promiseOf(entry.Slot)
 			_, promised = promises[promise]
 			delete(promises, promise)
-			if promised && len(spent) < maxDropped {
+			if promised && !entry.Front && len(spent) < maxDropped {
 				spent = append(spent, promise)
 			}
 		}
@@ -38,8 +40,12 @@ func (v *View) holders() (owners, spent []string) {
 			owners = append(owners, entry.Owner)
 		}
 	}
+	if front, held := v.Tally.front(); held && promises[promiseOf(front.Slot)] != "" { // it has been forgotten
+		delete(promises, promiseOf(front.Slot))
+		spent = append(spent, promiseOf(front.Slot))
+	}
 	for promise, slot := range sorted(promises) {
-		if slot.Leased(v.began) || len(spent) == maxDropped {
+		if slot.Leased(v.began) || len(spent) >= maxDropped {
 			owners = append(owners, slot.Owner())
 		} else {
 			spent = append(spent, promise)
@@ -52,7 +58,7 @@ func (v *View) holders() (owners, spent []string) {
 // taken since.
 func (v *View) correction() dynamo.Change {
 	owners, spent := v.holders()
-	change := dynamo.Change{Set: dynamo.Attrs{}, Add: dynamo.Attrs{}, Remove: spent}
+	change := dynamo.Change{Set: dynamo.Attrs{}, Add: dynamo.Attrs{}, Remove: spent, If: v.Tally.sameEpoch()}
 	surplus := v.Tally.buckets()
 	for _, owner := range owners {
 		surplus[bucketOf(owner)]--
@@ -64,37 +70,45 @@ func (v *View) correction() dynamo.Change {
 		}
 		changed++
 		lowered += extra
-		change.Add[bucket] = -extra
-		if extra == v.Tally.count(bucket) {
-			change.Remove = append(change.Remove, servedPrefix+bucket)
-		} else if extra > 0 {
-			change.Add[servedPrefix+bucket] = extra
-		}
+		v.Tally.lower(&change, bucket, extra)
 	}
 	if changed > 0 {
 		change.Add[attrDepth] = -lowered
 	}
-	busy := v.Board.busySince()
-	switch {
-	case busy.Truncate(time.Millisecond).Equal(v.Tally.BusySince()):
-	case busy.IsZero():
-		change.Remove = append(change.Remove, attrBusy)
-	default:
-		change.Set[attrBusy] = busy
+	if len(owners) == 0 {
+		v.noteBusy(&change, time.Time{})
+		return v.Tally.clearing(change)
 	}
+	v.noteBusy(&change, v.Board.busySince())
 	return change
 }
 
+// noteBusy adds to a change since when all workers are busy, unless the tally tells that already.
+func (v *View) noteBusy(change *dynamo.Change, since time.Time) {
+	noted := v.Tally.item.Time(attrBusy)
+	implied := len(v.Board.Seats) == 1 && since.Sub(v.Tally.frontStarted()).Abs() < promptStart
+	switch {
+	case since.Truncate(time.Millisecond).Equal(noted), noted.IsZero() && implied:
+	case since.IsZero():
+		change.Remove = append(change.Remove, attrBusy)
+	default:
+		change.Set[attrBusy] = since
+	}
+}
+
+func changesNothing(change dynamo.Change) bool {
+	return len(change.Set)+len(change.Add)+len(change.Remove) == 0
+}
+
 // Recount makes the tally agree with the view's line and board. It does nothing, and reports so, if a
-// count has been lowered since the view was read.
+// count has been lowered since the view was read, or if an empty queue is no longer so.
 func (q *Queue) Recount(ctx context.Context, view *View) (done bool, err error) {
 	change := view.correction()
-	if len(change.Set)+len(change.Add)+len(change.Remove) == 0 {
+	if changesNothing(change) {
 		return true, nil
 	}
 	change.Set[dynamo.AttrVersion] = formatVersion
 	change.Add[attrEpoch] = 1
-	change.If = view.Tally.sameEpoch()
 	item, err := q.table.Update(ctx, tallyKey, change)
 	if errors.Is(err, dynamo.ErrCondition) {
 		return false, nil

@@ -1,11 +1,8 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"errors"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
@@ -21,6 +18,8 @@ type Place struct {
 	Ticket int64 `json:"n"`
 	// Ordinal is how many of its bucket's tasks have to have left for it to be the next.
 	Ordinal int `json:"k,omitempty"`
+	// Front says that it found the queue empty, and so needs no item in the line.
+	Front bool `json:"f,omitempty"`
 }
 
 // Allowance says how much of an owner's bucket is other owners'. It holds until a count is next lowered.
@@ -29,9 +28,10 @@ type Allowance struct {
 	epoch  dynamo.Condition
 }
 
-// Take counts the slot, in one small write, if the queue and its owner's share have room. The slot
-// must then be enlisted within its lease, or released.
-func (q *Queue) Take(ctx context.Context, slot Slot, bounds policy.Queue, allowance Allowance) (Place, Tally, error) {
+// Take counts the entry's slot, in one small write, if the queue and its owner's share have room. The
+// slot must then be enlisted within its lease, or released.
+func (q *Queue) Take(ctx context.Context, entry Entry, bounds policy.Queue, allowance Allowance) (Place, Tally, error) {
+	slot := entry.Slot
 	bucket := bucketOf(slot.Owner())
 	promise := promiseOf(slot)
 	share := below(bucket, bounds.PerCaller)
@@ -40,10 +40,11 @@ func (q *Queue) Take(ctx context.Context, slot Slot, bounds policy.Queue, allowa
 	}
 	kept := q.keptPromises(promise)
 	item, err := q.table.Update(ctx, tallyKey, dynamo.Change{
-		Set:    dynamo.Attrs{dynamo.AttrVersion: formatVersion, promise: string(slot[:timeWidth+ownerWidth])},
-		Add:    dynamo.Attrs{attrTickets: 1, attrDepth: 1, bucket: 1},
-		Remove: kept,
-		If:     dynamo.And(dynamo.Absent(promise), below(attrDepth, bounds.Capacity), share),
+		Set:     dynamo.Attrs{dynamo.AttrVersion: formatVersion, promise: string(slot[:timeWidth+ownerWidth])},
+		Default: dynamo.Attrs{attrFront: entry.Tenant + string(slot)},
+		Add:     dynamo.Attrs{attrTickets: 1, attrDepth: 1, bucket: 1},
+		Remove:  kept,
+		If:      dynamo.And(dynamo.Absent(promise), below(attrDepth, bounds.Capacity), share),
 	})
 	if errors.Is(err, dynamo.ErrCondition) {
 		item, err = q.table.Blocking(ctx, tallyKey, err)
@@ -55,6 +56,9 @@ func (q *Queue) Take(ctx context.Context, slot Slot, bounds policy.Queue, allowa
 		return Place{}, Tally{}, err // a recount clears the kept promises
 	}
 	tally := Tally{item}
+	if front, _ := tally.front(); front.Slot == slot {
+		return Place{Ticket: front.Ticket, Front: true}, tally, nil
+	}
 	ordinal := tally.count(servedPrefix+bucket) + tally.count(bucket) - 1
 	return Place{Ticket: item.Int(attrTickets), Ordinal: ordinal}, tally, nil
 }
@@ -86,39 +90,4 @@ func (q *Queue) noteEnlisted(slot Slot) {
 	if len(q.enlisted) < maxDropped {
 		q.enlisted[promiseOf(slot)] = true
 	}
-}
-
-// Release takes the slot out of the line and the counts. It is safe to repeat.
-func (q *Queue) Release(ctx context.Context, slot Slot) error {
-	var removal errgroup.Group
-	removal.Go(func() error { return q.Remove(ctx, slot) })
-	err := q.uncount(ctx, slot)
-	if removeErr := removal.Wait(); removeErr != nil || !errors.Is(err, dynamo.ErrCondition) {
-		return cmp.Or(removeErr, err)
-	}
-	// Without its promise, nothing says whether the slot is still counted.
-	return q.recountTogether(ctx)
-}
-
-// Retire is Release for one who has a view, and will recount.
-func (q *Queue) Retire(ctx context.Context, view *View, slot Slot) error {
-	if err := q.Remove(ctx, slot); err != nil {
-		return err
-	}
-	view.Forget(slot)
-	if view.Tally.item[promiseOf(slot)] == nil {
-		return nil
-	}
-	return unlessCondition(q.uncount(ctx, slot)) // a recount would wait out the promise's lease
-}
-
-// uncount lowers the counts by a slot, if the tally still has its promise.
-func (q *Queue) uncount(ctx context.Context, slot Slot) error {
-	promise := promiseOf(slot)
-	_, err := q.table.Update(ctx, tallyKey, dynamo.Change{
-		Add:    dynamo.Attrs{attrEpoch: 1, attrDepth: -1, bucketOf(slot.Owner()): -1},
-		Remove: []string{promise},
-		If:     dynamo.Present(promise),
-	})
-	return err
 }

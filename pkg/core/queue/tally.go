@@ -51,8 +51,24 @@ func (t Tally) Depth() int { return t.count(attrDepth) }
 // Paused reports whether an operator holds all tasks.
 func (t Tally) Paused() bool { return t.item.Bool(attrPaused) }
 
-// BusySince is when the latest task started, while no worker is free. Otherwise it is zero.
-func (t Tally) BusySince() time.Time { return t.item.Time(attrBusy) }
+// BusySince is when the latest task started, while no worker is free for the slot. Otherwise it is zero.
+func (t Tally) BusySince(slot Slot, workers int) time.Time {
+	if t.item[attrBusy] != nil || workers > 1 || t.isFront(slot) {
+		return t.item.Time(attrBusy)
+	}
+	return t.frontStarted()
+}
+
+// frontStarted is when the front starts unless something holds it, which spares its worker a write.
+func (t Tally) frontStarted() time.Time {
+	front, held := t.front()
+	if !held || !front.NotBefore.IsZero() || t.Paused() {
+		return time.Time{}
+	}
+	return front.Slot.Taken()
+}
+
+func (t Tally) promised(slot Slot) bool { return t.item[promiseOf(slot)] != nil }
 
 func (t Tally) count(attr string) int { return int(t.item.Int(attr)) }
 
@@ -84,6 +100,16 @@ func (t Tally) sameEpoch() dynamo.Condition {
 		return dynamo.Absent(attrEpoch)
 	}
 	return dynamo.Equal(attrEpoch, t.count(attrEpoch))
+}
+
+// lower adds to a change that so many have left a bucket. It raises the count for fewer than none.
+func (t Tally) lower(change *dynamo.Change, bucket string, left int) {
+	change.Add[bucket] = -left
+	if left == t.count(bucket) {
+		change.Remove = append(change.Remove, servedPrefix+bucket)
+	} else if left > 0 {
+		change.Add[servedPrefix+bucket] = left
+	}
 }
 
 // Ahead estimates how many tasks run, one after another, before the one with that slot and place: its

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -31,32 +32,81 @@ func (q *Queue) Glance(ctx context.Context) (*View, error) {
 		view.Board, err = q.board(ctx)
 		return err
 	})
-	return view, reads.Wait()
+	err := reads.Wait()
+	view.VacateCleared()
+	return view, err
 }
 
-// ReadLine completes a glance. Where the tally shows that no slot has come or gone since an earlier
-// view, which may be nil, that line is used again. So a lone worker reads a backlog only once.
-func (q *Queue) ReadLine(ctx context.Context, view, earlier *View) (err error) {
-	if earlier != nil && earlier.lineHoldsFor(view.Tally) {
+// VacateCleared removes from the view's board the seats that ended when the queue was cleared.
+func (v *View) VacateCleared() {
+	v.Board.Vacate(func(seat Seat) bool { return v.Tally.Cleared(seat.Ticket) })
+}
+
+// ReadLine completes a glance. It reads nothing where the tally counts no task but the front, or shows
+// that no slot has come or gone since an earlier view, which may be nil. So a lone worker reads a
+// backlog only once.
+func (q *Queue) ReadLine(ctx context.Context, view, earlier *View) error {
+	front, held := view.Tally.front()
+	switch {
+	case earlier != nil && earlier.lineHoldsFor(view.Tally):
 		view.Line = earlier.Line
-		return nil
+	case held && view.Tally.Depth() == 1:
+		view.Line = []Entry{front}
+	default:
+		return q.readWholeLine(ctx, view)
 	}
-	view.Line, err = q.line(ctx)
+	return nil
+}
+
+func (q *Queue) readWholeLine(ctx context.Context, view *View) error {
+	line, err := q.line(ctx)
+	view.setLine(line)
 	return err
+}
+
+func (v *View) setLine(stored []Entry) {
+	v.Line = stored
+	if front, held := v.Tally.front(); held {
+		v.Add(front)
+	}
 }
 
 func (v *View) lineHoldsFor(later Tally) bool {
 	same := func(attr string) bool { return v.Tally.count(attr) == later.count(attr) }
-	return same(attrTickets) && same(attrEpoch) && len(v.Tally.promises()) == 0
+	onTheirWay := v.Tally.promises()
+	if front, held := v.Tally.front(); held {
+		delete(onTheirWay, promiseOf(front.Slot))
+	}
+	return same(attrTickets) && same(attrEpoch) && len(onTheirWay) == 0
 }
 
-// Look reads the whole queue.
+// Look reads the whole queue, and so also finds entries that are not counted.
 func (q *Queue) Look(ctx context.Context) (*View, error) {
 	view, err := q.Glance(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return view, q.ReadLine(ctx, view, nil)
+	return view, q.readWholeLine(ctx, view)
+}
+
+// Peek is Look in one round trip, for those who only show what they see. Its view must not be recounted,
+// since its line may be older than its tally.
+func (q *Queue) Peek(ctx context.Context) (*View, error) {
+	var line []Entry
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		line, err = q.line(ctx)
+		return err
+	})
+	view, err := q.Glance(ctx)
+	err = cmp.Or(reading.Wait(), err)
+	view.setLine(line)
+	return view, err
+}
+
+// Idle reports whether the queue has no task and no seat, and nothing to put right.
+func (v *View) Idle() bool {
+	return len(v.Line) == 0 && len(v.Board.Seats) == 0 && changesNothing(v.correction())
 }
 
 // Forget drops from the view a slot that has been removed from the line.

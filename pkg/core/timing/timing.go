@@ -84,6 +84,8 @@ const (
 	MarksListed = 30 * time.Second
 	// SlotLease is how long a queue slot is kept for a task that is not stored yet.
 	SlotLease = 30 * time.Second
+	// FenceKept is how long such a task is then kept from being stored after all. No process lives that long.
+	FenceKept = 24 * time.Hour
 	// SeatLease is how long a worker's seat is kept for a task that has not started.
 	SeatLease = 10 * time.Second
 	// Setup is the part of a run's deadline that is left for the storage calls before the send.

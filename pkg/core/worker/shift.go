@@ -36,6 +36,10 @@ type shift struct {
 	ran     bool        // it has had a task
 	// vacated says that the view's board has lost a seat since it was stored.
 	vacated bool
+
+	// What has been read ahead, to be used once.
+	glanced  *queue.View
+	foreseen *operation.Record
 }
 
 // work runs tasks for as long as one can start. Without an error, its message is no longer needed.
@@ -52,6 +56,8 @@ func (s *shift) work(ctx context.Context, m operation.Message) error {
 			err = s.run(ctx, task)
 		}
 		switch {
+		case err == nil && task != nil && s.view.Tally.Cleared(task.entry.Ticket):
+			return nil // that ended its seat, and any later task has a message of its own
 		case errors.Is(err, errAgain), err == nil && task != nil:
 		case err != nil && s.seated:
 			s.leave(ctx)
@@ -117,8 +123,7 @@ func (s *shift) takeTurn(ctx context.Context) (*turn, error) {
 func (s *shift) look(ctx context.Context) (*queue.View, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Setup)
 	defer cancel()
-	s.Chores.CatchUp(ctx)
-	view, err := s.Queue.Glance(ctx)
+	view, err := s.glance(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +142,15 @@ func (s *shift) look(ctx context.Context) (*queue.View, error) {
 	}
 	s.view = view
 	return view, nil
+}
+
+func (s *shift) glance(ctx context.Context) (*queue.View, error) {
+	if view := s.glanced; view != nil {
+		s.glanced = nil
+		return view, nil
+	}
+	s.Chores.CatchUp(ctx)
+	return s.Queue.Glance(ctx)
 }
 
 // inheritSeat deals with the seat that an earlier delivery of this message took. While a task may be

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -79,29 +78,27 @@ func (s *shift) send(ctx context.Context, t *turn, run *operation.Record) upstre
 	return s.Operations.Send(ctx, run, t.request)
 }
 
-// finish stores the outcome, and takes a task that has ended out of the line.
+// finish stores the outcome. Only then does a task leave the line, by which the sweeper finds it.
 func (s *shift) finish(
 	ctx context.Context, run *operation.Record, result upstream.Result, viewUsers *sync.WaitGroup,
 ) error {
 	ctx, cancel := detach(ctx, timing.Grace)
 	defer cancel()
-	var removal sync.WaitGroup
-	var removeErr error
-	remove := func() {
-		viewUsers.Wait()
-		removeErr = s.Queue.Retire(ctx, s.view, run.Slot)
-	}
-	early := s.Operations.EndsForSure(run, result)
-	if early {
-		removal.Go(remove)
-	}
 	stored, err := s.Operations.Finish(ctx, run, result)
-	if err == nil && !early && stored.State.Terminal() {
-		removal.Go(remove)
-	}
-	removal.Wait()
 	viewUsers.Wait()
-	return cmp.Or(err, removeErr)
+	if err != nil || !stored.State.Terminal() {
+		return err
+	}
+	var glancing sync.WaitGroup
+	defer glancing.Wait()
+	if s.view.OnlyInLine(run.Slot) {
+		glancing.Go(func() {
+			if view, err := s.glance(ctx); err == nil { // else the next look tries again
+				s.glanced = view
+			}
+		})
+	}
+	return s.Queue.Retire(ctx, s.view, run.Slot)
 }
 
 func (s *shift) disallow(ctx context.Context, task *operation.Record, why string) error {

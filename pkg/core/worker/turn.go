@@ -31,7 +31,7 @@ type turn struct {
 func (s *shift) examine(ctx context.Context, view *queue.View, entry queue.Entry) (*turn, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Setup)
 	defer cancel()
-	task, abandoned, err := s.Operations.HolderOf(ctx, entry.Slot)
+	task, abandoned, err := s.holderOf(ctx, entry.Slot)
 	switch {
 	case apierror.Is(err, apierror.Unreadable):
 		s.Log.ErrorContext(ctx, "a task is left to the release that wrote it", "task_id", entry.Slot.Task(), "error", err)
@@ -76,6 +76,16 @@ func (s *shift) examine(ctx context.Context, view *queue.View, entry queue.Entry
 	return nil, nil
 }
 
+// holderOf may return a task as it was a moment ago. Any change to it is made on that condition.
+func (s *shift) holderOf(ctx context.Context, slot queue.Slot) (task *operation.Record, abandoned bool, err error) {
+	foreseen := s.foreseen
+	s.foreseen = nil
+	if foreseen != nil && foreseen.Slot == slot {
+		return foreseen, false, nil
+	}
+	return s.Operations.HolderOf(ctx, slot)
+}
+
 // sit takes a seat for the task, and reads its caller's rights in the same round trip.
 func (s *shift) sit(ctx context.Context, view *queue.View, t *turn) (*turn, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Setup)
@@ -83,7 +93,7 @@ func (s *shift) sit(ctx context.Context, view *queue.View, t *turn) (*turn, erro
 	t.began = s.Now()
 	lasts := timing.Setup + t.task.Timeout + timing.Grace
 	seat := queue.Seat{
-		Task: t.task.ID, Owner: t.entry.Owner, Worker: s.id, Message: s.delivery.MessageId,
+		Task: t.task.ID, Ticket: t.entry.Ticket, Owner: t.entry.Owner, Worker: s.id, Message: s.delivery.MessageId,
 		Taken: t.began, Until: t.began.Add(lasts),
 	}
 	s.seated = true
@@ -110,6 +120,7 @@ func (s *shift) storeSeat(ctx context.Context, view *queue.View, entry queue.Ent
 			return err
 		}
 		view.Board.Vacate(s.owns)
+		view.VacateCleared()
 		if !view.StillNext(entry.Slot, s.Seats, s.Now()) {
 			return errAgain
 		}

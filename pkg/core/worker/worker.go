@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/core/health"
@@ -94,9 +95,7 @@ func (w *Worker) deliver(ctx context.Context, delivery events.SQSMessage) (done 
 
 // begin works, but not on a restored table that is not adopted yet, whose tasks may have run since.
 func (s *shift) begin(ctx context.Context, m operation.Message) error {
-	asking, cancel := context.WithTimeout(ctx, timing.Setup)
-	defer cancel()
-	inUse, err := s.Gate.Installation.InUse(asking)
+	inUse, err := s.firstReads(ctx, m)
 	switch {
 	case err != nil:
 		return err
@@ -105,6 +104,30 @@ func (s *shift) begin(ctx context.Context, m operation.Message) error {
 	default:
 		return s.work(ctx, m)
 	}
+}
+
+// firstReads asks in one round trip for all that a shift usually needs before its first seat.
+func (s *shift) firstReads(ctx context.Context, m operation.Message) (inUse bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timing.Setup)
+	defer cancel()
+	s.Chores.CatchUp(ctx)
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		inUse, err = s.Gate.Installation.InUse(ctx)
+		return err
+	})
+	if !m.Former() { // whose task is not in the line yet
+		reads.Go(func() (err error) {
+			s.glanced, err = s.Queue.Glance(ctx)
+			return err
+		})
+		reads.Go(func() error {
+			s.foreseen = s.Operations.Foresee(ctx, m)
+			return nil
+		})
+	}
+	err = reads.Wait()
+	return inUse, err
 }
 
 func (w *Worker) bury(ctx context.Context, delivery events.SQSMessage, why error) error {

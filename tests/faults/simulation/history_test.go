@@ -82,6 +82,9 @@ func (w *world) observe(before, after dynamo.Item) {
 	if strings.HasPrefix(item.String(dynamo.AttrPK), "limit#") {
 		w.observeCounter(before, after)
 	}
+	if item.String(dynamo.AttrPK) == tallyKey.PK {
+		w.observeTally(after)
+	}
 	if item["record"] == nil {
 		return
 	}

@@ -18,7 +18,10 @@ const (
 	idleHoldUp = 2 * time.Minute
 )
 
-var boardKey = dynamo.Key{PK: "queue#board"}
+var (
+	boardKey = dynamo.Key{PK: "queue#board"}
+	tallyKey = dynamo.Key{PK: "queue#tally"}
+)
 
 // turn is one seat that a worker has taken.
 type turn struct {
@@ -49,6 +52,15 @@ func (w *world) observeBoard(item dynamo.Item) {
 			t := &turn{Seat: seat, record: w.records[seat.Task], by: by, looked: by.looked, taken: w.step}
 			t.waiting = w.waitingUsers(t.looked)
 			w.turns = append(w.turns, t)
+		}
+	}
+}
+
+// observeTally ends the seats of a queue that has been cleared.
+func (w *world) observeTally(item dynamo.Item) {
+	for _, t := range w.turns {
+		if t.vacated == 0 && t.Ticket <= item.Int("cleared") {
+			t.vacated = w.step
 		}
 	}
 }
@@ -127,7 +139,7 @@ func (w *world) checkCapacity(latest *record) {
 func (w *world) slotsHeld() int {
 	view := must(w.admin.Queue.Look(context.Background()))
 	held := len(view.Line) + len(view.Board.Seats)
-	tally := w.table.Item(dynamo.Key{PK: "queue#tally"})
+	tally := w.table.Item(tallyKey)
 	for name := range tally {
 		isCount := name == "depth" || name[0] >= 'A' && name[0] <= 'Z'
 		if isCount && tally.Int(name) != 0 {
