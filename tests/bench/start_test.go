@@ -21,6 +21,7 @@ import (
 // start is one process, up to its first answer.
 type start struct {
 	took, waited, cpu time.Duration
+	untilCall         time.Duration // of the upstream; only of a worker
 	roundTrips        int
 	memory            float64
 }
@@ -108,7 +109,12 @@ func (s *stack) firstRequests() []firstRequest {
 		{"Worker", "a task", func() (c start) {
 			s.submit("load")
 			s.eventSource(harness.Endpoint()).deliver(func(event []byte) {
-				c = s.cold(func() function { return s.start(s.secure, binary("Worker")) }, event, `"batchItemFailures":[]`)
+				var worker function
+				c = s.cold(func() function {
+					worker = s.start(s.secure, binary("Worker"))
+					return worker
+				}, event, `"batchItemFailures":[]`)
+				c.untilCall = s.upstream.called.Load().Sub(worker.Started)
 			})
 			return c
 		}},
@@ -148,6 +154,10 @@ func TestPeersStart(t *testing.T) {
 	for i, r := range requests {
 		row(append([]any{r.function + ", " + r.name}, all[i].cells()...)...)
 	}
+	shifts := all[slices.IndexFunc(requests, func(r firstRequest) bool { return r.function == "Worker" })]
+	heading("From the worker's start", "until", "p50 ms")
+	row("its call reaches the upstream", shifts.median(func(s start) time.Duration { return s.untilCall }))
+	row("its shift ends", shifts.took())
 	memory := 0.0
 	for i, r := range requests[:judged] {
 		atMost("start of "+r.function+": a tenth of the peer's", all[i].took(), peer.took()/10, " ms")

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -21,6 +22,7 @@ const answered = "from-the-upstream"
 type upstream struct {
 	*httptest.Server
 	requests atomic.Int64
+	called   atomic.Pointer[time.Time] // when the last request arrived
 }
 
 func newUpstream(t *testing.T) *upstream {
@@ -45,6 +47,7 @@ func newUpstream(t *testing.T) *upstream {
 	u := &upstream{}
 	u.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		u.requests.Add(1)
+		u.called.Store(new(time.Now()))
 		mux.ServeHTTP(w, r)
 	}))
 	t.Cleanup(u.Close)
