@@ -164,7 +164,7 @@ func (p *process) receive(s *send, takes, timeout time.Duration) {
 // padding now and then makes a body too large for its record, and seldom too large for one item.
 func (w *world) padding() string {
 	switch {
-	case w.chance(0.001):
+	case w.chance(0.003):
 		w.counts["bodies over 400 KB"]++
 		return strings.Repeat("x", 420<<10)
 	case w.chance(0.05):
