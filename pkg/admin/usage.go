@@ -44,6 +44,9 @@ func (a *Admin) Usage(ctx context.Context, caller, client string) (*Usage, error
 		usage.add(settings.Target{Kind: settings.ForRange, Name: caller}, series)
 		return usage, err
 	}
+	if _, err := netip.ParsePrefix(caller); err == nil {
+		return nil, apierror.Invalid("%s is a range, and budgets are counted for each address. Name one of them", caller)
+	}
 	if _, name := a.origin(caller); name == "" || len(caller) > maxNameBytes || len(client) > maxNameBytes {
 		return nil, apierror.Invalid("Name a user or an IP address")
 	}

@@ -92,8 +92,10 @@ func TestAPersonMakesKeysWithinThePolicy(t *testing.T) {
 	for _, scopes := range []string{"", "money", "read admin"} {
 		wantText(t, ann.do("create-key", "scope", scopes), "No key was made")
 	}
+	wantText(t, ann.do("create-key", "label", "typed before"), "No key was made", `value="typed before"`)
+	wantNoText(t, ann.page, " checked")
 	create := func(attempt string) string {
-		return secretPattern.FindString(ann.do("create-key", "scope", "read write", "label", "cron", "attempt", attempt).Body)
+		return secretPattern.FindString(ann.do("create-key", "scope", "read write", "label", "cron 👩\u200d💻", "attempt", attempt).Body)
 	}
 	first := create("one")
 	want(t, "it works", s.works(first), true)

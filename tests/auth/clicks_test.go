@@ -114,7 +114,8 @@ func TestBrowserDoubleClicks(t *testing.T) {
 		b.DoubleClick("#keys li:first-child button", pause)
 		want(t, "keys after revoking one", count(), 2-left)
 	}
-	b.Inspect("revoked", `document.querySelector("#notice").getBoundingClientRect().bottom <= innerHeight`)
+	namesIt := `document.querySelector("#notice").innerText.startsWith("The key ")`
+	b.Inspect("revoked", `location.hash === "#keys"`, namesIt, `document.querySelector("#notice").getBoundingClientRect().bottom <= innerHeight`)
 	b.Do(chromedp.Reload())
 	wantNoText(t, b.shown(), "is revoked")
 }
@@ -149,8 +150,14 @@ func TestBrowserKeepsConsentTicks(t *testing.T) {
 		b.Await(`!window.left && document.readyState === "complete"`)
 		want(t, "after the space bar", b.ticks(), ticks)
 	}
+	b.Do(chromedp.EmulateViewport(375, 500))
+	for _, button := range []string{"read", "write", "allow"} {
+		b.Click("button[value=" + button + "]")
+	}
+	b.Inspect("none-ticked", `document.querySelector("#notice.bad").getBoundingClientRect().top >= 0`)
+	b.Click("button[value=read]")
 	b.Click("[value=allow]")
-	want(t, "scope", c.exchange(app.lastCode(), "redirect_uri", app.url).String("scope"), "read write")
+	want(t, "scope", c.exchange(app.lastCode(), "redirect_uri", app.url).String("scope"), "read")
 }
 
 // checkboxes returns the first word and the state of each in the accessibility tree.

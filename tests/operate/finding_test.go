@@ -180,3 +180,13 @@ func TestConsoleShowsWhatWasDoneWhileTheIndexesLag(t *testing.T) {
 	f.Drain()
 	equal(t, "queued after all have run", len(queuedOn(root)), 0)
 }
+
+func TestARangeIsNotSaidToHaveSpentNothing(t *testing.T) {
+	f := start(t, 1)
+	root := f.signIn("main", "root", "admin")
+	read(f.Client(f.Key("alice")).With("X-Forwarded-For", "198.51.100.9"))
+	lacks(t, root.page("/activity?caller=198.51.100.0/24"), "Use of each budget", "without a credential")
+	contains(t, root.page("/activity?caller=198.51.100.9"), "Use of each budget", "without a credential")
+	contains(t, text(root.Get("/caller?name=198.51.100.0/24").Body), "is a range")
+	f.fails("limits usage 198.51.100.0/24", "is a range")
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
@@ -17,14 +18,17 @@ func (k *Key) check() error {
 	case len(k.Scopes) == 0 || len(Intersect(k.Scopes, Scopes)) != len(k.Scopes):
 		return apierror.New(apierror.BadRequest,
 			"A key needs one or more of the scopes read, write and money, and can have no other")
-	case utf8.RuneCountInString(k.Label) > maxLabel || !utf8.ValidString(k.Label) || !isPrintable(k.Label):
-		return apierror.New(apierror.BadRequest, "A key's label is one line of at most %d characters", maxLabel)
+	case utf8.RuneCountInString(k.Label) > maxLabel || !utf8.ValidString(k.Label) || strings.ContainsFunc(k.Label, unfit):
+		return apierror.New(apierror.BadRequest, "A key's label is one line of at most %d printable characters", maxLabel)
 	case hasPassed(k.Expires, k.Created):
 		return apierror.New(apierror.BadRequest, "The expiry %s has passed already", k.Expires.Format(time.RFC3339))
 	default:
 		return nil
 	}
 }
+
+// unfit reports whether a label cannot have the character. Emoji and several scripts need the two joiners.
+func unfit(r rune) bool { return !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }
 
 func (s *Store) checkToolset(key *Key) error {
 	site := s.policy.Sites[key.Site]

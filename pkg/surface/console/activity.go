@@ -1,6 +1,8 @@
 package console
 
 import (
+	"strings"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/admin"
@@ -17,6 +19,7 @@ type activityPage struct {
 	Refusals  chart
 	Task      *admin.Task // the one whose id was asked for
 	ByAddress bool
+	ByRange   bool // of several addresses, which has no budgets of its own
 }
 
 func recentActivity(r *adminRequest) (any, error) {
@@ -39,6 +42,7 @@ func (p *activityPage) find(r *adminRequest) (err error) {
 	}
 	if addresses, err := settings.ParseRange(filter.Caller); err == nil && !r.query.Has("anonymous") {
 		p.ByAddress = true
+		p.ByRange = strings.Contains(filter.Caller, "/")
 		filter.From = addresses
 		filter.Caller = ""
 	}

@@ -62,7 +62,7 @@ func signInLink(r *adminRequest) (outcome, error) {
 func revokeKey(r *adminRequest) (outcome, error) {
 	key, err := r.admin.RevokeKey(r.Context(), r.field("id"))
 	if err != nil {
-		return done("That key no longer exists.").unlessLeft(err)
+		return done("Key %s no longer exists.", identity.KeyID(r.info.Site.Name, r.field("id"))).unlessLeft(err)
 	}
 	return done("Key %s of %s is revoked. It stops working within 5 seconds.", key.ID, key.User), nil
 }
@@ -70,7 +70,7 @@ func revokeKey(r *adminRequest) (outcome, error) {
 func revokeClient(r *adminRequest) (outcome, error) {
 	grant, err := r.admin.RevokeClient(r.Context(), r.field("id"))
 	if err != nil {
-		return done("That client is no longer connected.").unlessLeft(err)
+		return done("The client of grant %.24s is no longer connected.", r.field("id")).unlessLeft(err)
 	}
 	name := cmp.Or(grant.ClientName, grant.Client)
 	return done("%s is disconnected from %s. Its tokens stop working within 5 seconds.", name, grant.User), nil

@@ -2,10 +2,7 @@ package console
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
 
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
@@ -16,7 +13,7 @@ import (
 type form struct {
 	ID     string // of the element that the browser comes back to
 	Secret string // what it has made, to be shown this once
-	typed  url.Values
+	web.Typed
 }
 
 // Form returns the form with that id.
@@ -25,22 +22,6 @@ func (v view) Form(id string) form {
 		return v.sent
 	}
 	return form{ID: id}
-}
-
-// Value is what was typed into a field of a form that was refused, or else the stored value.
-func (f form) Value(field string, stored any) string {
-	if f.typed == nil {
-		return fmt.Sprint(stored)
-	}
-	return f.typed.Get(field)
-}
-
-// Ticked is Value for a checkbox or a radio button.
-func (f form) Ticked(field string, value any, stored bool) bool {
-	if f.typed == nil {
-		return stored
-	}
-	return slices.Contains(f.typed[field], fmt.Sprint(value))
 }
 
 // submit does what a form says. The browser is then sent to a page that says what was done, unless
@@ -65,7 +46,7 @@ func (c *console) submit(w *request.Reply, r *adminRequest) error {
 	problem := w.Note(err)
 	// A form that was filled in from an outdated page starts anew, or sending it again would undo the other change.
 	if outdated := problem.Kind == apierror.Conflict && r.PostForm.Has("seen"); !outdated {
-		sent.typed = r.PostForm
+		sent.Typed = web.Typed(r.PostForm)
 	}
 	text := cmp.Or(result.notice.Text, "Nothing was changed.") + " " + web.Sentence(problem.Message)
 	return c.show(w, r, problem.Kind.Status(), web.Notice{Text: text, Bad: true}, sent)

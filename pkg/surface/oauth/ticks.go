@@ -18,7 +18,7 @@ import (
 type choice struct {
 	Scope        policy.Right
 	Held, Ticked bool
-	Focused      bool // it was just pressed
+	Focused      bool // it was just pressed. On a refusal none is, or the page would scroll away from the reason
 }
 
 // Each scope has its own attribute, so that two presses at once both hold.
@@ -59,7 +59,7 @@ func (f *flow) choices(r *http.Request, person *web.Person) (choices []choice) {
 			Scope:   scope,
 			Held:    slices.Contains(person.Caller.Can, scope),
 			Ticked:  slices.Contains(ticked, scope),
-			Focused: r.URL.Query().Get("pressed") == string(scope),
+			Focused: r.Method != http.MethodPost && r.URL.Query().Get("pressed") == string(scope),
 		})
 	}
 	return choices

@@ -1,7 +1,10 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/pkg/core/identity"
@@ -12,6 +15,25 @@ import (
 )
 
 const maxFormBytes = 64 << 10
+
+// Typed is the fields of a form that was refused, so that its page loses none. It is nil for any other form.
+type Typed url.Values
+
+// Value is what was typed into a field, or else the stored value.
+func (t Typed) Value(field string, stored any) string {
+	if t == nil {
+		return fmt.Sprint(stored)
+	}
+	return url.Values(t).Get(field)
+}
+
+// Ticked is Value for a checkbox or a radio button.
+func (t Typed) Ticked(field string, value any, stored bool) bool {
+	if t == nil {
+		return stored
+	}
+	return slices.Contains(t[field], fmt.Sprint(value))
+}
 
 // Attempt is the same for a form that is sent again unchanged in the same session. It is empty for
 // one without {{template "attempt"}}.

@@ -19,6 +19,7 @@ import (
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
 	"github.com/weir/weir/pkg/telemetry/activity"
+	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 const tasksPerPage = 20
@@ -47,6 +48,7 @@ type accountView struct {
 	Keys      []*identity.Key
 	KeyRule   *policy.UserKeys
 	KeyScopes []policy.Right // that they may give a new key
+	Typed     web.Typed
 	Tasks     activity.Page
 }
 
@@ -67,19 +69,41 @@ func (p *Page) Serve(w *request.Reply, r *http.Request) error {
 	}
 	a := account{Services: p.Services, person: person.Caller, site: request.From(r.Context()).Site, admin: asAdmin}
 	if r.Method != http.MethodPost {
-		return a.show(w, r, person)
+		return a.show(w, r, person, nil)
 	}
 	err = a.change(w, r, person)
 	if err != nil && !web.IsOurFault(err) {
-		web.Notice{Text: web.Sentence(w.Note(err).Message), Bad: true}.Redirect(w, r, web.AccountURL(r))
-		return nil
+		return a.show(w, r, person, w.Note(err))
 	}
 	return err
 }
 
-func (a account) show(w *request.Reply, r *http.Request, person *web.Person) error {
+// show answers with the page, and with the refusal of one of its forms if there is one.
+func (a account) show(w *request.Reply, r *http.Request, person *web.Person, refusal *apierror.Error) error {
+	view, err := a.read(r)
+	if err != nil {
+		return err
+	}
+	page := web.View{Title: "Your account", Wide: true, Person: person, Data: view}
+	page.Nav = []web.Link{{Text: "Your account", URL: web.AccountURL(r), Current: true}}
+	if a.person.IsAdmin() {
+		page.Nav = append(page.Nav, web.Link{Text: "Console", URL: web.URL(r, web.ConsolePath)})
+	}
+	status := http.StatusOK
+	if refusal != nil {
+		status = refusal.Kind.Status()
+		page.Notice = web.Notice{Text: web.Sentence(refusal.Message), Bad: true}
+		if r.PostForm.Get("do") == "create-key" {
+			view.Typed = web.Typed(r.PostForm)
+		}
+	}
+	templates.Render(w, r, status, "account.html", page)
+	return nil
+}
+
+func (a account) read(r *http.Request) (*accountView, error) {
 	ctx := r.Context()
-	view := accountView{SiteURL: request.From(ctx).SiteURL, KeyRule: a.site.UserKeys, KeyScopes: a.keyScopes()}
+	view := &accountView{SiteURL: request.From(ctx).SiteURL, KeyRule: a.site.UserKeys, KeyScopes: a.keyScopes()}
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
 		view.Approvals, err = a.Operations.AwaitingApproval(ctx, a.site.Name, a.person.Account())
@@ -103,17 +127,7 @@ func (a account) show(w *request.Reply, r *http.Request, person *web.Person) err
 		})
 		return err
 	})
-	if err := reads.Wait(); err != nil {
-		return err
-	}
-	nav := []web.Link{{Text: "Your account", URL: web.AccountURL(r), Current: true}}
-	if a.person.IsAdmin() {
-		nav = append(nav, web.Link{Text: "Console", URL: web.URL(r, web.ConsolePath)})
-	}
-	templates.Render(w, r, http.StatusOK, "account.html", web.View{
-		Title: "Your account", Wide: true, Nav: nav, Person: person, Data: view,
-	})
-	return nil
+	return view, reads.Wait()
 }
 
 func (a account) budgets(ctx context.Context) (budgets []budgetLeft, err error) {

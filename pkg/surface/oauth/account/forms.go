@@ -17,48 +17,44 @@ import (
 
 // change does what one of the account page's forms says. Each names its thing, and sending it twice
 // does no more than once.
-func (a account) change(w *request.Reply, r *http.Request, person *web.Person) error {
-	var act func(ctx context.Context, id string) (done string, err error)
-	var section string
+func (a account) change(w *request.Reply, r *http.Request, person *web.Person) (err error) {
+	ctx := r.Context()
+	id := r.PostForm.Get("id")
+	var done string
 	switch r.PostForm.Get("do") {
 	case "create-key":
 		return a.createKey(w, r, person)
 	case "revoke-key":
-		act = a.revokeKey
-		section = "#keys"
+		done, err = a.revokeKey(ctx, id)
 	case "disconnect":
-		act = a.disconnect
-		section = "#clients"
+		done, err = a.disconnect(ctx, id, r.PostForm.Get("name"))
 	case "cancel":
-		act = a.cancelTask
-		section = "#tasks"
+		done, err = a.cancelTask(ctx, id)
 	default:
 		return apierror.New(apierror.BadRequest, "The form names no action that this page knows.")
 	}
-	done, err := act(r.Context(), r.PostForm.Get("id"))
 	if err == nil {
-		web.Notice{Text: done}.Redirect(w, r, web.AccountURL(r)+section)
+		web.Notice{Text: done}.Redirect(w, r, web.AccountURL(r))
 	}
 	return err
 }
 
 // disconnect goes by the client, since it may have been given another grant while the page was open.
-func (a account) disconnect(ctx context.Context, client string) (string, error) {
+// The form has its name, for a double click's second half, which finds no grant.
+func (a account) disconnect(ctx context.Context, client, name string) (string, error) {
 	grants, err := a.clients(ctx)
 	if err != nil {
 		return "", err
 	}
-	name := "That client"
 	for _, grant := range grants {
 		if grant.Client != client {
 			continue
 		}
-		name = cmp.Or(grant.ClientName, name)
 		if _, err := a.admin.RevokeClient(ctx, grant.ID); err != nil && !apierror.Is(err, apierror.NotFound) {
 			return "", err
 		}
 	}
-	return name + " is disconnected. Its tokens stop working within 5 seconds.", nil
+	return cmp.Or(name, "That client") + " is disconnected. Its tokens stop working within 5 seconds.", nil
 }
 
 func (a account) revokeKey(ctx context.Context, id string) (string, error) {
@@ -72,7 +68,7 @@ func (a account) revokeKey(ctx context.Context, id string) (string, error) {
 	if err != nil && !apierror.Is(err, apierror.NotFound) {
 		return "", err
 	}
-	return "That key is no longer among yours.", nil
+	return fmt.Sprintf("The key %s is no longer among yours.", identity.KeyID(a.site.Name, id)), nil
 }
 
 func (a account) cancelTask(ctx context.Context, id string) (string, error) {
