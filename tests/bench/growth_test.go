@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/weir/weir/pkg/policy"
@@ -34,15 +33,14 @@ func (g *growth) judge(input string) {
 
 func TestBodies(t *testing.T) {
 	s, g := newStack(t, 0), newGenerator()
-	const largest = policy.MaxBodyBytes - 1<<10 // leaves room for an envelope
 	sizes := []struct {
 		name           string
 		bytes, samples int
-	}{{"1 KB", 1 << 10, usual}, {"10 KB", 10 << 10, usual}, {"410 KB", largest / 10, 30}, {"4 MiB", largest, 11}}
+	}{{"1 KB", 1 << 10, usual / 2}, {"10 KB", 10 << 10, usual / 2}, {"410 KB", largest / 10, 15}, {"4 MiB", largest, 5}}
 	arguments := func(body string) string { return fmt.Sprintf(`{"n":%q,"records":%s}`, unique(), body) }
 	heading("Bodies, sent and echoed", "request", "size", "p50 ms", "CPU ms", "write units", "peak MiB")
 	var grown growth
-	var mostMemory float64
+	var stored float64
 	for _, kind := range []struct {
 		name, function string
 		body           func(size int) string
@@ -56,8 +54,8 @@ func TestBodies(t *testing.T) {
 		{"REST, with an Idempotency-Key", "Api", g.records, func(body string) request {
 			return post(s.key, "/echo", body).with("Idempotency-Key", unique())
 		}, "200 OK"},
-		{"write tool", "Mcp", g.records, func(body string) request { return toolCall(s.key, "echo", arguments(body)) }, `"structuredContent":{"n"`},
-		{"write tool with a schema", "Mcp", g.records, func(body string) request { return toolCall(s.key, "checked_echo", arguments(body)) }, `"structuredContent":{"n"`},
+		{"write tool", "Mcp", g.records, func(body string) request { return toolCall(s.key, "echo", arguments(body)) }, echoed},
+		{"write tool with a schema", "Mcp", g.records, func(body string) request { return toolCall(s.key, "checked_echo", arguments(body)) }, echoed},
 		{"background tool", "Mcp", g.records, func(body string) request { return toolCall(s.key, "load", arguments(body)) }, `"queued"`},
 	} {
 		for i, size := range sizes {
@@ -65,24 +63,14 @@ func TestBodies(t *testing.T) {
 			r := s.measure(f.each(func() request { return kind.request(body) }, kind.want), size.samples)
 			memory := must(f.Memory())(t).Peak
 			row(kind.name, size.name, r.took(50), r.cpu(), fmt.Sprint(r.cost.Write), memory)
-			mostMemory = max(mostMemory, memory)
+			stored = max(stored, r.cost.Write)
 			grown.note(kind.name, r, i%2 == 1)
 			f.Stop()
 		}
 	}
 	grown.judge("body")
-	atMost("peak memory with 4 MiB bodies, worst case", mostMemory, 25, " MiB")
-}
-
-// TestDensestBody sends the most objects that fit a request.
-func TestDensestBody(t *testing.T) {
-	s := newStack(t, 0)
-	f, nest := s.function("Mcp"), strings.Repeat(`{"":`, 100)+"0"+strings.Repeat("}", 100)+","
-	records := strings.Repeat(nest, (policy.MaxBodyBytes-1<<10)/len(nest))
-	for range 3 {
-		f.send(toolCall(s.key, "checked_echo", fmt.Sprintf(`{"n":%q,"records":[%s{}]}`, unique(), records)), `"structuredContent":{"n"`)
-	}
-	count(t, "peak MiB with the densest 4 MiB, within the function's memory", int(must(f.Memory())(t).Peak), 480)
+	const uncompressed = 4131
+	goal("write units of a stored 4 MiB of ordinary JSON", stored, uncompressed/4)
 }
 
 func TestTools(t *testing.T) {

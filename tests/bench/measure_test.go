@@ -66,6 +66,14 @@ func (r result) took(percent int) float64 {
 	return milliseconds(percentile(r.samples, percent, func(s sample) time.Duration { return s.took }))
 }
 
+func (r result) mean() float64 {
+	var total time.Duration
+	for _, s := range r.samples {
+		total += s.took
+	}
+	return milliseconds(total) / float64(len(r.samples))
+}
+
 func (r result) cpu() float64 {
 	return milliseconds(percentile(r.samples, 50, func(s sample) time.Duration { return s.cpu }))
 }

@@ -44,7 +44,7 @@ func (s *stack) contenders() []contender {
 	return []contender{
 		gate:     {"Weir, the whole gate", func() function { return s.function("Api") }, get("", "/open")},
 		library:  {"Weir, pkg/limit", func() function { return s.start(nil, programs+"library") }, flood},
-		flexible: {"rate-limiter-flexible", s.nodePeer(nil), flood},
+		flexible: {"rate-limiter-flexible", s.nodePeer("handler", nil), flood},
 		zae: {"zae-limiter", func() function {
 			return s.start([]string{"PEER_TABLE=" + zaeTable}, programs+"python/bin/python", "peers/python/handler.py")
 		}, flood},
@@ -52,14 +52,16 @@ func (s *stack) contenders() []contender {
 }
 
 // nodePeer creates the peer's table, and returns what starts an instance.
-func (s *stack) nodePeer(env []string) func() function {
+func (s *stack) nodePeer(script string, env []string) func() function {
 	table, key, node := unique(), aws.String("key"), must(exec.LookPath("node"))(s.t)
 	must(dynamodb.NewFromConfig(local.AWSConfig(harness.Endpoint())).CreateTable(s.t.Context(), &dynamodb.CreateTableInput{
 		TableName: &table, BillingMode: types.BillingModePayPerRequest,
 		KeySchema:            []types.KeySchemaElement{{AttributeName: key, KeyType: types.KeyTypeHash}},
 		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: key, AttributeType: types.ScalarAttributeTypeS}},
 	}))(s.t)
-	return func() function { return s.start(append(env, "PEER_TABLE="+table), node, programs+"node/handler.cjs") }
+	return func() function {
+		return s.start(append(env, "PEER_TABLE="+table), node, programs+"node/"+script+".cjs")
+	}
 }
 
 func TestPeersAdmit(t *testing.T) {
@@ -78,11 +80,7 @@ func TestPeersAdmit(t *testing.T) {
 		for i, p := range probes {
 			results[i].samples = append(results[i].samples, s.time(p, 20)...)
 		}
-		direct.samples = append(direct.samples, s.time(func() sample {
-			began := time.Now()
-			s.upstream.call(t)
-			return sample{took: time.Since(began)}
-		}, 20)...)
+		direct.samples = append(direct.samples, s.time(func() sample { return s.upstream.direct(t) }, 20)...)
 	}
 	added := func(i, percent int) float64 { return results[i].took(percent) - direct.took(50) }
 	heading("An admitted request", append([]string{"contender", "added p50 ms", "added p99 ms", "CPU ms"}, costColumns...)...)

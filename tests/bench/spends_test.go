@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/weir/weir/pkg/core/identity"
-	"github.com/weir/weir/pkg/policy"
 )
 
 const spendingRoutes = `budgets:
@@ -31,9 +30,8 @@ func TestOwnBudgets(t *testing.T) {
 	count(t, "item writes of a read with two further owners and windows", metered.cost.Writes, 4)
 	count(t, "round trips of that read", metered.cost.RoundTrips, 1)
 
-	must(s.Identity.AddMember(t.Context(), policy.MainSite, "pro", identity.Scopes, identity.Membership{Plan: "pro"}))(t)
-	key, _, err := s.Identity.CreateKey(t.Context(), policy.MainSite, "pro", identity.Scopes)
-	exempt := add(s, "read under a plan with ip: off", usual, api.repeat(get(must(key, err)(t), "/items"), answered))
+	key := s.newMember(identity.Membership{Plan: "pro"})
+	exempt := add(s, "read under a plan with ip: off", usual, api.repeat(get(key, "/items"), answered))
 	count(t, "item writes of a read under ip: off", exempt.cost.Writes, 1)
 
 	for _, kb := range []int{1, 400, 4000} {

@@ -69,7 +69,7 @@ func stackOf(t *testing.T, policyBefore func(upstream string) []byte) *stack {
 		"AWS_ENDPOINT_URL=" + s.endpoint, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
 		"AWS_EC2_METADATA_DISABLED=true", "HOME=" + s.root, "LAMBDA_TASK_ROOT=" + s.root,
 		"WEIR_STACK=" + name, "WEIR_QUEUE_URL=" + s.queueURL, "WEIR_URL=" + origin, "UPSTREAM=" + s.upstream.URL,
-		"GOMAXPROCS=1", "GOMEMLIMIT=400MiB", "SSL_CERT_DIR=/opt/certs", // as in template.yaml
+		"GOMAXPROCS=1", "GOMEMLIMIT=160MiB", "SSL_CERT_DIR=/opt/certs", // as in template.yaml
 	}
 	s.secure = s.overTLS()
 	must(s.Identity.AddUser(t.Context(), policy.MainSite, user, append([]policy.Right{policy.Admin}, identity.Scopes...)))(t)

@@ -136,7 +136,7 @@ func TestPeersStart(t *testing.T) {
 	s := newStack(t, 0)
 	requests, session := s.firstRequests(), s.newSession()
 	judged := len(requests)
-	node := s.nodePeer(s.secure)
+	node := s.nodePeer("handler", s.secure)
 	requests = append(requests,
 		s.first("Api", "a read with a key", get(s.key, "/items"), answered),
 		s.first("Mcp", "a tool with a key", toolCall(s.key, "look", "{}"), answered),

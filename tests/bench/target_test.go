@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -39,7 +40,7 @@ func load() string {
 func judge(name, target, result string, met bool, gap float64) {
 	verdict := "met"
 	if !met {
-		verdict = fmt.Sprintf("**missed** by %.0f%%", gap*100)
+		verdict = fmt.Sprintf("**missed** by %.0f%%", math.Ceil(gap*100))
 	}
 	verdicts = append(verdicts, []any{name, target, result, verdict})
 }
@@ -55,6 +56,11 @@ func atLeast(name string, got, target float64, unit string) {
 	if !testing.Short() {
 		judge(name, "≥ "+figure(target)+unit, figure(got)+unit, got >= target, 1-got/target)
 	}
+}
+
+// goal reports on a measure that is the same on any machine, without failing the test.
+func goal(name string, got, target float64) {
+	judge(name, fmt.Sprint("≤ ", target), fmt.Sprint(got), got <= target, got/target-1)
 }
 
 // count reports on a measure that is the same on any machine, and fails the test if it is too high.

@@ -1,7 +1,7 @@
 BENCH := $(CACHE)/bench
 BENCH_NODE := $(BENCH)/node/node_modules/.installed
 BENCH_PYTHON := $(BENCH)/python/.installed
-BENCH_FUNCTIONS := Api Mcp OAuth Console Worker Sweeper Sample
+BENCH_FUNCTIONS := Api Mcp OAuth Console Worker Sweeper Notifier Sample
 # Run from its own directory, go test prints the tables as they come.
 BENCH_TEST = tests/deploy/with-emulator.sh ministack go -C tests/bench test -tags bench -count=1 -timeout 30m
 
@@ -26,10 +26,11 @@ bench-programs: $(BENCH)/node/handler.cjs $(BENCH_PYTHON) $(CACHE)/ministack/.in
 	done
 	@CGO_ENABLED=0 go build -o $(BENCH)/ ./cmd/weir ./tests/bench/peers/library
 
-# Node finds packages only above a script, so it is bundled from beside them.
-$(BENCH)/node/handler.cjs: $(addprefix tests/bench/peers/node/,handler.ts tsconfig.json eslint.config.js) $(BENCH_NODE)
+# Node finds packages only above a script, so the peers are bundled from beside them.
+$(BENCH)/node/handler.cjs: $(wildcard $(addprefix tests/bench/peers/node/,*.ts tsconfig.json eslint.config.js)) $(BENCH_NODE)
 	cp $(filter tests/%,$^) $(@D)
-	cd $(@D) && node_modules/.bin/esbuild handler.ts --bundle --minify --platform=node --main-fields=module,main --log-level=warning --outfile=$@
+	cd $(@D) && node_modules/.bin/esbuild handler.ts writes.ts --bundle --minify --platform=node --main-fields=module,main \
+		--log-level=warning --outdir=. --out-extension:.js=.cjs
 
 $(BENCH_NODE): tests/bench/peers/node/package.json tests/bench/peers/node/package-lock.json | $(NODE)
 	mkdir -p $(BENCH)/node

@@ -23,6 +23,7 @@ type upstream struct {
 	*httptest.Server
 	requests atomic.Int64
 	called   atomic.Pointer[time.Time] // when the last request arrived
+	canned   atomic.Pointer[canned]
 }
 
 func newUpstream(t *testing.T) *upstream {
@@ -32,19 +33,23 @@ func newUpstream(t *testing.T) *upstream {
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, nil))
-	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+	echo := func(w http.ResponseWriter, r *http.Request) {
 		body := make([]byte, r.ContentLength)
 		_, _ = io.ReadFull(r.Body, body) // the benchmark checks what comes back
 		w.Header().Set("Content-Type", r.Header.Get("Content-Type"))
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 		_, _ = w.Write(body)
-	})
+	}
+	mux.HandleFunc("/echo", echo)
+	mux.HandleFunc("/echo/priced", echo)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"answer":"`+answered+`"}`)
 	})
 	u := &upstream{}
+	mux.HandleFunc("/canned", u.answerCanned)
+	mux.HandleFunc("/canned-mcp", u.answerCannedMCP)
 	u.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		u.requests.Add(1)
 		u.called.Store(new(time.Now()))
@@ -59,4 +64,11 @@ func (u *upstream) call(t *testing.T) {
 	response := must(u.Client().Get(u.URL + "/items"))(t)
 	defer response.Body.Close()
 	must(io.ReadAll(response.Body))(t)
+}
+
+// direct times one.
+func (u *upstream) direct(t *testing.T) sample {
+	began := time.Now()
+	u.call(t)
+	return sample{took: time.Since(began)}
 }

@@ -34,3 +34,8 @@ func (p Process) Memory() (m Memory, err error) {
 	_, err = fmt.Sscanf(fields, "%f kB\nVmRSS: %f kB", &m.Peak, &m.Now)
 	return Memory{m.Now / 1024, m.Peak / 1024}, err
 }
+
+// ResetPeak makes the present resident memory its peak.
+func (p Process) ResetPeak() error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p), []byte("5"), 0o600)
+}

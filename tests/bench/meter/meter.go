@@ -53,6 +53,9 @@ func New(target string) *Meter {
 // Time runs the work with Delay on each call.
 func (m *Meter) Time(work func()) Tally { return m.measure(Delay, false, work) }
 
+// Hang runs the work while no call is answered.
+func (m *Meter) Hang(work func()) { m.measure(time.Hour, false, work) }
+
 // Bill also counts capacity units, for which it reads each item before and after a write. A delay
 // well above the time between calls that are made side by side makes RoundTrips exact.
 func (m *Meter) Bill(delay time.Duration, work func()) Tally { return m.measure(delay, true, work) }
@@ -109,7 +112,11 @@ func (m *Meter) pass(r *http.Request) (answer reply, err error) {
 	if c, err = parse(r.Header.Get("X-Amz-Target"), body); err != nil {
 		return reply{}, err
 	}
-	<-arrival
+	select {
+	case <-arrival:
+	case <-r.Context().Done():
+		return reply{}, r.Context().Err()
+	}
 	send := func() (reply, error) { return m.send(r.Context(), r.URL.RequestURI(), r.Header, body) }
 	if !billing {
 		return send()

@@ -10,6 +10,7 @@ from zae_limiter import Limit, RateLimiter, RateLimitExceeded, Repository
 PLENTY = 1_000_000
 LIMITS = {
     "address": {"ip": PLENTY},
+    "reader": {"read": PLENTY},
     "user": {"write": PLENTY, "money": PLENTY},
     "flood": {"flood": 60},
 }
@@ -41,15 +42,17 @@ async def charge(limiter: RateLimiter, key: str, resource: str) -> None:
 async def handle(
     limiter: RateLimiter, http: ClientSession, event: dict[str, Any]
 ) -> dict[str, Any]:
-    """Charge three budgets on two keys, or one for a flood, and ask the upstream."""
+    """Charge the budgets of a read, a write or a flood, and ask the upstream."""
     user = event["headers"]["authorization"].removeprefix("Bearer ")
     address = event["requestContext"]["http"]["sourceIp"]
+    reads = event["requestContext"]["http"]["method"] == "GET"
     try:
         if event["rawPath"] == "/flood":
             await charge(limiter, user, "flood")
         else:
             await asyncio.gather(
-                charge(limiter, address, "address"), charge(limiter, user, "user")
+                charge(limiter, address, "address"),
+                charge(limiter, user, "reader" if reads else "user"),
             )
     except RateLimitExceeded:
         return {"statusCode": 429, "body": "Too many requests"}
