@@ -89,6 +89,12 @@ Parameters:
     Type: Number
     MinValue: 1
     Default: 1000
+  MemoryMB:
+    Description: The memory of each function but OAuth and the console. More buys processor time, which speeds up large bodies.
+    Type: Number
+    MinValue: 256
+    MaxValue: 1769
+    Default: 256
   WorkerConcurrency:
     Description: How many instances of the worker may run at once. Give the policy's queue.workers plus one, which takes messages while the others run tasks.
     Type: Number
@@ -157,15 +163,15 @@ Globals:
     Runtime: provided.al2023
     Architectures: [arm64]
     Handler: bootstrap
-    MemorySize: 512
+    MemorySize: !Ref MemoryMB
     Timeout: 30
     LoggingConfig: {LogGroup: !Ref Logs, LogFormat: JSON, SystemLogLevel: !Ref LambdaLogLevel}
     Environment:
       Variables:
         # Up to 1,769 MB a function has at most one processor's time. A second thread only spends it.
         GOMAXPROCS: "1"
-        # Checking 4 MiB of tiny objects against a schema takes 300 MiB, which Go would let double.
-        GOMEMLIMIT: 400MiB
+        # Go would let the heap of a 4 MiB body double, past 256 MB.
+        GOMEMLIMIT: 160MiB
         # Go reads the system's bundle of root certificates, and by default then its folders, which repeat it.
         SSL_CERT_DIR: /opt/certs
         WEIR_STACK: !Ref AWS::StackName
@@ -503,6 +509,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-oauth
       Description: The authorization server, sign-in and approval
+      MemorySize: 512
       CodeUri: functions
       Role: !GetAtt OAuthRole.Arn
   OAuthRole:
@@ -563,6 +570,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-console
       Description: The operator's pages
+      MemorySize: 512
       CodeUri: functions
       Role: !GetAtt ConsoleRole.Arn
   ConsoleRole:

@@ -4,13 +4,14 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
+	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/core/timing"
 	"github.com/weir/weir/pkg/wire/apigateway"
 	"github.com/weir/weir/tests/bench/lambdahost"
+	"github.com/weir/weir/tests/bench/price"
 	"github.com/weir/weir/tests/harness"
 )
 
@@ -46,6 +47,23 @@ func (s sharedStack) started(name string, r request, want string) float64 {
 		all = append(all, s.cold(func() function { return s.launch(name) }, r.event(), want))
 	}
 	return all.took()
+}
+
+// task is the time to submit an echo and to run it, which must succeed.
+func (s sharedStack) task(arguments shape) float64 {
+	mcp, worker := s.launch("Mcp"), s.launch("Worker")
+	defer mcp.Stop()
+	defer worker.Stop()
+	var submitted, ran sample
+	var answer string
+	s.meter.Time(func() {
+		submitted, answer = mcp.send(toolCall(s.key, "later_echo", arguments.object()), `"queued"`)
+		s.eventSource(harness.Endpoint()).deliver(func(event []byte) { ran = worker.work(event) })
+	})
+	if record := must(s.Operations.Get(s.t.Context(), taskID(s.t, answer)))(s.t); record.State != operation.Succeeded {
+		s.t.Errorf("the task is %s: %s", record.State, record.Reason)
+	}
+	return milliseconds(submitted.took + ran.took)
 }
 
 // unavailable is the time until the 503, if storage hangs from the moment that the request arrives.
@@ -121,6 +139,7 @@ func (s *stack) sharedCases() []sharedCase {
 			return toolCall(s.key, "checked_echo", ordinary.object())
 		}, echoed),
 		warm("Mcp", "the same, of members", 1, func() request { return toolCall(s.key, "strict_echo", members.object()) }, echoed),
+		{"Mcp and Worker", "a task, 4 MiB each way", 0, func(s sharedStack) float64 { return s.task(ordinary) }},
 		started("Mcp", look, answered),
 		unavailable("Mcp", "4 MiB", look, func() request { return toolCall(s.key, "checked_echo", ordinary.object()) }),
 		unavailable("Mcp", "4 MiB of members", look, func() request { return toolCall(s.key, "strict_echo", members.object()) }),
@@ -136,21 +155,14 @@ func TestShare(t *testing.T) {
 		t.Skip("the short form judges no time")
 	}
 	s := stackOf(t, largeBodyPolicy)
-	sizes := []int{256, 512}
-	var stacks []sharedStack
-	for _, size := range sizes {
-		stacks = append(stacks, s.withMemory(size))
-	}
+	small, double := s.withMemory(price.MemoryMB), s.withMemory(2*price.MemoryMB)
 	heading("At Lambda's share of a processor", "p50 ms", "256 MB", "512 MB")
 	for _, c := range s.sharedCases() {
 		name := c.function + ", " + c.name
-		times := []float64{c.ms(stacks[0]), c.ms(stacks[1])}
+		times := []float64{c.ms(small), c.ms(double)}
 		row(name, times[0], times[1])
 		if c.deadline > 0 {
-			size := defaultMemoryMB(c.function)
-			atMost(fmt.Sprintf("at %d MB: %s", size, name), times[slices.Index(sizes, size)], milliseconds(c.deadline), " ms")
+			atMost(fmt.Sprintf("at %d MB: %s", price.MemoryMB, name), times[0], milliseconds(c.deadline), " ms")
 		}
 	}
 }
-
-func defaultMemoryMB(string) int { return 256 }

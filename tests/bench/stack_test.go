@@ -21,6 +21,7 @@ import (
 	"github.com/weir/weir/pkg/tooling/local"
 	"github.com/weir/weir/tests/bench/lambdahost"
 	"github.com/weir/weir/tests/bench/meter"
+	"github.com/weir/weir/tests/bench/price"
 	"github.com/weir/weir/tests/harness"
 )
 
@@ -69,7 +70,7 @@ func stackOf(t *testing.T, policyBefore func(upstream string) []byte) *stack {
 		"AWS_ENDPOINT_URL=" + s.endpoint, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
 		"AWS_EC2_METADATA_DISABLED=true", "HOME=" + s.root, "LAMBDA_TASK_ROOT=" + s.root,
 		"WEIR_STACK=" + name, "WEIR_QUEUE_URL=" + s.queueURL, "WEIR_URL=" + origin, "UPSTREAM=" + s.upstream.URL,
-		"GOMAXPROCS=1", "GOMEMLIMIT=160MiB", "SSL_CERT_DIR=/opt/certs", // as in template.yaml
+		"GOMAXPROCS=1", "GOMEMLIMIT=" + price.MemoryLimit, "SSL_CERT_DIR=/opt/certs", // as in template.yaml
 	}
 	s.secure = s.overTLS()
 	must(s.Identity.AddUser(t.Context(), policy.MainSite, user, append([]policy.Right{policy.Admin}, identity.Scopes...)))(t)

@@ -1,8 +1,11 @@
 package deploy_test
 
 import (
+	"bytes"
+	"fmt"
 	"testing"
 
+	"github.com/weir/weir"
 	"github.com/weir/weir/tests/bench/price"
 )
 
@@ -18,5 +21,15 @@ func BenchmarkCost(b *testing.B) {
 			b.ReportMetric(bill.Storage(), "$storage/M")
 			b.ReportMetric(bill.Total(), "$/M")
 		})
+	}
+}
+
+func TestTheBenchmarksAssumeTheTemplatesMemory(t *testing.T) {
+	for _, line := range []string{
+		"MemorySize: !Ref MemoryMB", fmt.Sprintf("Default: %d\n", price.MemoryMB), "GOMEMLIMIT: " + price.MemoryLimit,
+	} {
+		if !bytes.Contains(weir.Template, []byte(line)) {
+			t.Errorf("the template lacks %q", line)
+		}
 	}
 }

@@ -43,6 +43,9 @@ func (g *Gate) CallTool(ctx context.Context, arrival Arrival, request catalog.To
 	if err == nil && !g.Catalog.Local(arrival.Site, request.Name, request.Asker) {
 		err = a.checkCounters(ctx, f, q)
 	}
+	if err == nil {
+		err = a.checkStorageBefore(ctx, f, request.Arguments)
+	}
 	if err != nil {
 		return Outcome{Receipt: a.receipt(f)}, err
 	}

@@ -17,6 +17,9 @@ func (g *Gate) REST(
 	a, f := g.begin(arrival)
 	q := askFor(budget.Request)
 	f, err := a.identify(ctx, f, q)
+	if err == nil {
+		err = a.checkStorageBefore(ctx, f, request.Body)
+	}
 	if err != nil {
 		return Outcome{Receipt: a.receipt(f)}, err
 	}

@@ -25,9 +25,6 @@ const (
 	logByte        = 0.50 * 1e6 / (1 << 30)
 )
 
-// MemoryMB is the template's default for each function.
-const MemoryMB = 512
-
 const (
 	assumedSeconds    = 0.1 // of each invocation, the upstream's time included
 	queueCallsPerTask = 4   // send, receive, change visibility, delete
