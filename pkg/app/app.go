@@ -63,6 +63,8 @@ type Config struct {
 	Now        func() time.Time
 	// StorageTime is how long a request waits for storage; zero for timing.Storage.
 	StorageTime time.Duration
+	// Splitting says when a shared budget moves to several items; zero for the defaults.
+	Splitting limit.Splitting
 }
 
 // MCPClient reaches MCP upstreams.
@@ -93,13 +95,15 @@ func New(c Config) *App {
 	sender := upstreams{policy: c.Policy, http: c.HTTP, mcp: c.MCP}
 	log := logline.New(c.Log, logline.Options{Stack: c.Stack, Undated: c.UndatedLog, Least: c.LogLevel})
 	pending := chores.New(log)
+	limiter := limit.New(c.Dynamo, tableName,
+		limit.WithClock(c.Now), limit.WithTimeout(c.StorageTime), limit.WithSplitting(c.Splitting))
 	s := &core.Services{
 		Policy: c.Policy, Table: table, Now: c.Now, Log: log, Secrets: c.Secrets,
 		Installation: installation.New(table, c.Now).WithSuffix(c.TableSuffix),
 		Identity:     identity.New(table, c.Policy, c.Now),
 		Settings:     settings.New(table, c.Policy, c.Now),
 		Catalog:      catalog.New(c.Policy, c.MCP),
-		Limiter:      limit.New(c.Dynamo, tableName, limit.WithClock(c.Now), limit.WithTimeout(c.StorageTime)),
+		Limiter:      limiter,
 		Queue:        queue.New(c.SQS, c.QueueURL, table, c.Now),
 	}
 	missing := &missingToolsReporter{log: log, activity: activity.New(table, c.Now), now: c.Now}

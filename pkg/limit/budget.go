@@ -14,7 +14,7 @@ type Budget struct {
 	// Name is what callers see in the RateLimit headers.
 	Name string
 	// Key says whose budget it is, such as a user or an address. Budgets of one Key and Window are
-	// charged all or nothing. DynamoDB takes about 1,000 writes a second on one Key.
+	// charged all or nothing. DynamoDB takes about 1,000 writes a second on one Key; see Spread.
 	Key string
 	// Scope separates budgets of one Name within a Key, such as those of a user's several clients.
 	Scope string
@@ -30,6 +30,10 @@ type Budget struct {
 	// key refused the same request. A Limiter then trusts what it remembers of the count for only
 	// four seconds.
 	Refundable bool
+	// Spread lets a window's count move to several items once its Key is busy, so that it takes far
+	// more than 1,000 charges a second. Give it to every charge of a budget, or to none. Such a
+	// budget leaves no Label.
+	Spread bool
 	// Keep is how long the window's counts stay stored after its end, at least 65 minutes. Give all
 	// budgets of one Key and Window the same, since one of their charges decides.
 	Keep time.Duration
@@ -60,6 +64,10 @@ func (b Budget) bounds(at time.Time) (start, end time.Time) {
 	return start, start.Add(b.window())
 }
 
+func (b Budget) sharesItemWith(other Budget) bool {
+	return b.Key == other.Key && b.window() == other.window()
+}
+
 func (b Budget) enforced() bool { return b.Limit != Unlimited && !b.Shadow }
 
 // Usage is the state of a budget in one window.
@@ -71,6 +79,9 @@ type Usage struct {
 	Reset int
 	// Start is when the window began.
 	Start time.Time
+	// Part is which item of a Spread budget took the charge, or zero if the window was not split.
+	// With a Part, Used is an estimate; that of a refusal, or from Peek, is always exact.
+	Part int
 }
 
 // Seconds is the length of the window.

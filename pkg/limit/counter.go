@@ -26,6 +26,10 @@ type counter struct {
 	reset   int
 	budgets []Budget
 	attrs   []string
+	now     time.Time
+	// apart says that it has one budget, which is charged in its parts.
+	apart bool
+	part  int // the one that a refund goes to
 }
 
 func partition(b Budget) string {
@@ -53,9 +57,7 @@ func group(budgets []Budget, now time.Time) ([]*counter, error) {
 		if err := b.validate(); err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(counters, func(c *counter) bool {
-			return c.budgets[0].Key == b.Key && c.budgets[0].window() == b.window()
-		})
+		i := slices.IndexFunc(counters, func(c *counter) bool { return c.budgets[0].sharesItemWith(b) })
 		if i < 0 {
 			i = len(counters)
 			counters = append(counters, newCounter(b, now))
@@ -65,8 +67,7 @@ func group(budgets []Budget, now time.Time) ([]*counter, error) {
 		if slices.Contains(c.attrs, attr) {
 			return nil, fmt.Errorf("limit: budget %q is given twice for one key; give it once, with a Cost", b.Name)
 		}
-		c.budgets = append(c.budgets, b)
-		c.attrs = append(c.attrs, attr)
+		c.add(b, attr)
 	}
 	return counters, nil
 }
@@ -78,7 +79,33 @@ func newCounter(b Budget, now time.Time) *counter {
 		start: start,
 		end:   end,
 		reset: int(end.Unix() - now.Unix()),
+		now:   now,
 	}
+}
+
+func (c *counter) add(b Budget, attr string) {
+	c.budgets = append(c.budgets, b)
+	c.attrs = append(c.attrs, attr)
+}
+
+// emptied returns a counter of the same item, with no budgets yet.
+func (c *counter) emptied() *counter {
+	return &counter{key: c.key, start: c.start, end: c.end, reset: c.reset, now: c.now}
+}
+
+func (c *counter) apartFor(i int) *counter {
+	own := c.emptied()
+	own.add(c.budgets[i], c.attrs[i])
+	own.apart = true
+	return own
+}
+
+// memoryKey keeps the use of a split budget apart from its home's count, which is only some of it.
+func (c *counter) memoryKey() dynamo.Key {
+	if c.apart {
+		return c.partKey(0)
+	}
+	return c.key
 }
 
 // unlimited reports whether nothing would ever read the counts, so that no write is needed.
@@ -86,19 +113,20 @@ func (c *counter) unlimited() bool {
 	return !slices.ContainsFunc(c.budgets, func(b Budget) bool { return b.Limit != Unlimited })
 }
 
-func (c *counter) expires() time.Time {
+// upkeep returns what every item of the window holds.
+func (c *counter) upkeep() dynamo.Attrs {
 	keep := keptAfterWindow
 	for _, b := range c.budgets {
 		keep = max(keep, b.Keep)
 	}
-	return c.end.Add(keep)
+	return dynamo.Attrs{dynamo.AttrTTL: c.end.Add(keep).Unix(), dynamo.AttrVersion: formatVersion}
 }
 
 // change assumes that no cost is above its whole limit, which refusal has ruled out.
-func (c *counter) change(labelsSeen int) dynamo.Change {
-	change := dynamo.Change{
-		Set: dynamo.Attrs{dynamo.AttrTTL: c.expires().Unix(), dynamo.AttrVersion: formatVersion},
-		Add: dynamo.Attrs{},
+func (c *counter) change(labelsSeen int, splitting Splitting) dynamo.Change {
+	change := dynamo.Change{Set: c.upkeep(), Add: dynamo.Attrs{}}
+	if slices.ContainsFunc(c.budgets, func(b Budget) bool { return splitting.isWorthIt(b, 0) }) {
+		countPace(&change, c.now)
 	}
 	if c.end.Sub(c.start) == time.Minute { // a Mark may have asked for longer
 		change.Default = dynamo.Attrs{dynamo.AttrTTL: change.Set[dynamo.AttrTTL]}
@@ -113,6 +141,9 @@ func (c *counter) change(labelsSeen int) dynamo.Change {
 		change.Add[c.attrs[i]] = b.cost()
 		if b.enforced() {
 			room = append(room, dynamo.Or(dynamo.Absent(c.attrs[i]), dynamo.AtMost(c.attrs[i], b.Limit-b.cost())))
+		}
+		if b.Spread {
+			room = append(room, dynamo.Absent(planAttribute(c.attrs[i])))
 		}
 	}
 	if len(room) > 0 {

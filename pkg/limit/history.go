@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
@@ -40,7 +42,45 @@ func (l *Limiter) History(ctx context.Context, since time.Time, budgets ...Budge
 			history[i].Used = append(history[i].Used, int(item.Int(attribute(b))))
 		}
 	}
+	for i, b := range budgets {
+		inParts, err := l.inPartsByWindow(ctx, items, attribute(b))
+		if err != nil {
+			return nil, fmt.Errorf("limit: %w", err)
+		}
+		for at, item := range items {
+			history[at].Used[i] += inParts[item.String(dynamo.AttrSK)]
+		}
+	}
 	return history, nil
+}
+
+// inPartsByWindow adds up a budget's parts for those of the windows that are split, in one round trip.
+func (l *Limiter) inPartsByWindow(ctx context.Context, homes []dynamo.Item, countAttr string) (map[string]int, error) {
+	parts := 0
+	for _, home := range homes {
+		p, err := planOf(home, countAttr)
+		if err != nil {
+			return nil, err
+		}
+		parts = max(parts, p.parts)
+	}
+	ctx, cancel := context.WithTimeout(ctx, l.timeout)
+	defer cancel()
+	found := make([][]dynamo.Item, parts)
+	var queries errgroup.Group
+	for i := range found {
+		first := partKey(dynamo.Key{PK: homes[0].String(dynamo.AttrPK), SK: homes[0].String(dynamo.AttrSK)}, countAttr, i+1)
+		queries.Go(func() (err error) {
+			found[i], err = l.table.Query(ctx, dynamo.Query{Partition: first.PK, From: first.SK})
+			return err
+		})
+	}
+	err := queries.Wait()
+	sums := map[string]int{}
+	for _, item := range slices.Concat(found...) {
+		sums[item.String(dynamo.AttrSK)] += int(item.Int(attrCount))
+	}
+	return sums, err
 }
 
 // Labels returns the labels that admitted requests have left under the budget's Key and Window
@@ -79,7 +119,7 @@ func (l *Limiter) windowsSince(ctx context.Context, since time.Time, budgets []B
 // labels returns what a charge adds to a window that is known to hold that many already.
 func (c *counter) labels(seen int) (labels []string) {
 	for _, b := range c.budgets {
-		if b.Label != "" && !slices.Contains(labels, b.Label) {
+		if b.Label != "" && !b.Spread && !slices.Contains(labels, b.Label) {
 			labels = append(labels, b.Label)
 		}
 	}

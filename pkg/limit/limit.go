@@ -3,7 +3,8 @@
 //
 // All budgets of one key are charged in one conditional write, all or nothing, and several keys
 // are charged side by side, so an admitted request costs one round trip. A Limiter that has seen a
-// budget used up refuses from memory, at no cost.
+// budget used up refuses from memory, at no cost. A budget that is Spread moves to several items
+// while its key is busy, and stays exact.
 //
 // A refusal is a Decision. An error means that the Limiter could not decide, and the work should
 // not run. A storage fault may waste a slot, but never adds one.
@@ -13,7 +14,6 @@ package limit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,6 +34,9 @@ type Limiter struct {
 	timeout time.Duration
 	seen    *memory
 	ended   *endedMarks
+
+	splitting Splitting
+	heat      *heat
 }
 
 // Option configures a Limiter.
@@ -47,8 +50,10 @@ func WithTimeout(timeout time.Duration) Option { return func(l *Limiter) { l.tim
 
 // New returns a Limiter on that table. It makes no call.
 func New(client Client, table string, options ...Option) *Limiter {
-	l := &Limiter{table: dynamo.New(client, table), now: time.Now, timeout: 2 * time.Second, seen: newMemory()}
-	l.ended = newEndedMarks()
+	l := &Limiter{
+		table: dynamo.New(client, table), now: time.Now, timeout: 2 * time.Second,
+		seen: newMemory(), ended: newEndedMarks(), heat: newHeat(), splitting: Splitting{Above: 200, Parts: 32},
+	}
 	for _, option := range options {
 		option(l)
 	}
@@ -65,6 +70,7 @@ func (l *Limiter) Allow(ctx context.Context, budgets ...Budget) (Decision, error
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
+	counters = l.heat.separate(counters...)
 	refusal, err := l.knownRefusal(ctx, counters)
 	if err != nil || refusal != nil {
 		return Decision{Refused: refusal}, err
@@ -73,7 +79,11 @@ func (l *Limiter) Allow(ctx context.Context, budgets ...Budget) (Decision, error
 	if err == nil && decision.Allowed() {
 		return decision, nil
 	}
-	spent := slices.DeleteFunc(decision.Usage, func(u Usage) bool { return !u.Refundable })
+	spent := slices.DeleteFunc(decision.Usage, func(u Usage) bool {
+		// A key with a split budget takes several writes, and is still all or nothing.
+		ofRefusedKey := decision.Refused != nil && u.sharesItemWith(decision.Refused.Budget)
+		return !u.Refundable && !ofRefusedKey
+	})
 	_ = l.Refund(ctx, spent...) // a refund that is lost only wastes a slot
 	if err != nil {
 		return Decision{}, err
@@ -85,8 +95,8 @@ func (l *Limiter) Allow(ctx context.Context, budgets ...Budget) (Decision, error
 func (l *Limiter) Exhausted(budgets ...Budget) *Usage {
 	counters, _ := group(budgets, l.now()) // Allow reports an invalid budget
 	var refusal *Usage
-	for _, c := range counters {
-		refusal = Longest(refusal, c.refusal(l.seen.window(c.key).count))
+	for _, c := range l.heat.separate(counters...) {
+		refusal = Longest(refusal, c.refusal(l.seen.window(c.memoryKey()).count))
 	}
 	return refusal
 }
@@ -100,7 +110,7 @@ func (l *Limiter) Check(ctx context.Context, budgets ...Budget) (*Usage, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
-	return l.knownRefusal(ctx, counters)
+	return l.knownRefusal(ctx, l.heat.separate(counters...))
 }
 
 // Peek reads the budgets without charging them. Its Decision says whether a charge would pass now,
@@ -124,7 +134,7 @@ func (l *Limiter) knownRefusal(ctx context.Context, counters []*counter) (*Usage
 	var refusal *Usage
 	var doubted *counter
 	for _, c := range counters {
-		seen := l.seen.window(c.key)
+		seen := l.seen.window(c.memoryKey())
 		own := c.refusal(seen.count)
 		if own == nil || Longest(refusal, own) != own {
 			continue
@@ -148,9 +158,18 @@ func (l *Limiter) knownRefusal(ctx context.Context, counters []*counter) (*Usage
 
 type step func(context.Context, *counter) (Decision, error)
 
-// each takes the step for all counters at once. It lets all finish, since a cancelled write has an
-// unknown outcome. Beside an error, the Decision holds the steps that succeeded.
+// each is sideBySide, with an error that names this package.
 func each(ctx context.Context, counters []*counter, take step) (Decision, error) {
+	decision, err := sideBySide(ctx, counters, take)
+	if err != nil {
+		return decision, fmt.Errorf("limit: %w", err)
+	}
+	return decision, nil
+}
+
+// sideBySide takes the step for all counters at once. It lets all finish, since a cancelled write has
+// an unknown outcome. Beside an error, the Decision holds the steps that succeeded.
+func sideBySide(ctx context.Context, counters []*counter, take step) (Decision, error) {
 	decisions := make([]Decision, len(counters))
 	var calls errgroup.Group
 	for i, c := range counters {
@@ -159,44 +178,6 @@ func each(ctx context.Context, counters []*counter, take step) (Decision, error)
 			return err
 		})
 	}
-	if err := calls.Wait(); err != nil {
-		return merge(decisions), fmt.Errorf("limit: %w", err)
-	}
-	return merge(decisions), nil
-}
-
-func (l *Limiter) read(ctx context.Context, c *counter) (Decision, error) {
-	asked := l.seen.ask(l.now())
-	item, err := l.table.Get(ctx, c.key)
-	if err != nil {
-		return Decision{}, err
-	}
-	l.seen.learn(c.key, item, asked)
-	return Decision{Usage: c.usage(item.Int), Refused: c.refusal(item.Int)}, nil
-}
-
-func (l *Limiter) charge(ctx context.Context, c *counter) (Decision, error) {
-	if c.unlimited() {
-		return Decision{}, nil
-	}
-	// It goes round again only where a refund made room between the refusal and the read of its cause.
-	for {
-		asked := l.seen.ask(l.now())
-		item, err := l.table.Update(ctx, c.key, c.change(l.seen.window(c.key).labels))
-		if err == nil {
-			l.seen.learn(c.key, item, asked)
-			return Decision{Usage: c.usage(item.Int)}, nil
-		}
-		if !errors.Is(err, dynamo.ErrCondition) {
-			return Decision{}, err
-		}
-		item, err = l.table.Blocking(ctx, c.key, err)
-		if err != nil {
-			return Decision{}, err
-		}
-		l.seen.learn(c.key, item, asked)
-		if refusal := c.refusal(item.Int); refusal != nil {
-			return Decision{Refused: refusal}, nil
-		}
-	}
+	err := calls.Wait()
+	return merge(decisions), err
 }

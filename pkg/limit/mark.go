@@ -29,7 +29,7 @@ const (
 // Mark is a note in the item that counts one key's minute. It is set in the same write as a charge,
 // and so tells others, at no further cost, that the work that it names was paid for and has begun.
 type Mark struct {
-	Key  string    // as a Budget's
+	Key  string    // as a Budget's, but not one with a budget that is Spread
 	At   time.Time // any time in the minute
 	Name string    // unique; up to 35 letters and digits
 }
@@ -72,7 +72,7 @@ func (l *Limiter) AllowMarked(ctx context.Context, m Mark, budgets ...Budget) (D
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
 	asked := l.seen.ask(l.now())
-	item, err := l.table.UpdateOnce(ctx, c.key, m.change(c.change(seen.labels), dropped))
+	item, err := l.table.UpdateOnce(ctx, c.key, m.change(c.change(seen.labels, l.splitting), dropped))
 	if errors.Is(err, dynamo.ErrCondition) {
 		item, err = l.table.Blocking(ctx, c.key, err)
 		if err == nil { // otherwise Allow finds out for itself
@@ -93,7 +93,7 @@ func (m Mark) change(charge dynamo.Change, dropped []string) dynamo.Change {
 	maps.Copy(charge.Set, m.keeping())
 	maps.Copy(charge.Set, markListing(m.counter().key))
 	charge.Set[m.attr()] = true
-	charge.Remove = dropped
+	charge.Remove = append(charge.Remove, dropped...)
 	charge.Add[attrMarks] = 1 - len(dropped)
 	room := dynamo.Or(dynamo.Absent(attrMarks), dynamo.AtMost(attrMarks, maxMarks-1+len(dropped)))
 	if charge.If != nil {

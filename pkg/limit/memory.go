@@ -2,10 +2,12 @@ package limit
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
@@ -96,6 +98,11 @@ func (m *memory) learn(key dynamo.Key, item dynamo.Item, asked question) {
 	if len(seen.counts) >= len(overlapping.counts) {
 		m.windows.Add(key.PK, seen)
 	}
+}
+
+// learnCount is learn for a single count.
+func (m *memory) learnCount(key dynamo.Key, attr string, n int, asked question) {
+	m.learn(key, dynamo.Item{attr: &types.AttributeValueMemberN{Value: strconv.Itoa(n)}}, asked)
 }
 
 func (m *memory) forget(key dynamo.Key) {

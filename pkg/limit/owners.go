@@ -65,8 +65,12 @@ func (l *Limiter) Owners(ctx context.Context, b Budget, from, to time.Time) ([]O
 			if err != nil {
 				return err
 			}
+			counted, err := l.takeCensus(ctx, key, item, attribute(b))
+			if err != nil {
+				return err
+			}
 			start, err := time.Parse(windowLayout, key.SK)
-			owned[i] = Owned{Owner: entry.String(dynamo.AttrEntry), Start: start, Used: int(item.Int(attribute(b)))}
+			owned[i] = Owned{Owner: entry.String(dynamo.AttrEntry), Start: start, Used: counted.used()}
 			return err
 		})
 	}

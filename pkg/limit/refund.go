@@ -15,12 +15,15 @@ func (l *Limiter) Refund(ctx context.Context, spent ...Usage) error {
 	var counters []*counter
 	for _, usage := range spent {
 		own := newCounter(usage.Budget, usage.Start)
-		i := slices.IndexFunc(counters, func(c *counter) bool { return c.key == own.key })
-		if i < 0 {
-			i = len(counters)
+		own.add(usage.Budget, attribute(usage.Budget))
+		own.part = usage.Part
+		own.apart = usage.Part > 0
+		i := slices.IndexFunc(counters, func(c *counter) bool { return c.key == own.key && !c.apart })
+		if i < 0 || own.apart {
 			counters = append(counters, own)
+		} else {
+			counters[i].add(usage.Budget, own.attrs[0])
 		}
-		counters[i].budgets = append(counters[i].budgets, usage.Budget)
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
@@ -29,15 +32,25 @@ func (l *Limiter) Refund(ctx context.Context, spent ...Usage) error {
 }
 
 func (l *Limiter) refund(ctx context.Context, c *counter) (Decision, error) {
+	key := c.key
 	change := dynamo.Change{Add: dynamo.Attrs{}}
 	var charged []dynamo.Condition
-	for _, b := range c.budgets {
-		change.Add[attribute(b)] = -b.cost()
-		charged = append(charged, dynamo.Above(attribute(b), b.cost()-1))
+	for i, b := range c.budgets {
+		attr := c.attrs[i]
+		if c.apart {
+			key = c.partKey(c.part)
+			attr = attrCount
+			change.Add[attrRoom] = b.cost()
+		}
+		change.Add[attr] = -b.cost()
+		charged = append(charged, dynamo.Above(attr, b.cost()-1))
 	}
 	change.If = dynamo.And(charged...)
-	_, err := l.table.UpdateOnce(ctx, c.key, change)
+	_, err := l.table.UpdateOnce(ctx, key, change)
 	l.seen.forget(c.key)
+	for i := range c.budgets {
+		l.seen.forget(c.apartFor(i).memoryKey())
+	}
 	if errors.Is(err, dynamo.ErrCondition) {
 		return Decision{}, nil // the window has expired
 	}

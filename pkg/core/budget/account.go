@@ -27,19 +27,23 @@ type Account struct {
 	Tenant string
 }
 
-// Counter says where the account's use of a site's budget is counted.
+// Counter says where the account's use of a site's budget is counted. What several callers share
+// is Spread, so that one of them cannot have it throttled for the others.
 func (a Account) Counter(row Row, site string) limit.Budget {
 	counter := limit.Budget{Name: string(row.Name), Scope: site, Window: row.Window}
 	var listed owner
 	switch {
 	case row.Per == PerEveryone:
 		counter.Key = dynamo.Join(site, "everyone")
+		counter.Spread = true
 		listed = owner{site: site, per: PerEveryone}
 	case row.Per == PerIP || a.UserID == "":
 		counter.Key = a.AddressKey()
+		counter.Spread = row.Per == PerIP && row.Callers == Anyone
 		listed = owner{site: a.Site, per: PerIP, name: limit.IPKey(a.IP)}
 	case row.Per == PerTenant && a.Tenant != "":
 		counter.Key = dynamo.Join(site, "tenant:"+a.Tenant)
+		counter.Spread = true
 		listed = owner{site: site, per: PerTenant, name: a.Tenant}
 	case row.Per == PerConnection && row.Listed(): // an item is listed under one owner
 		counter.Key = dynamo.Join(a.Site, "user:"+a.UserID, a.Connection)

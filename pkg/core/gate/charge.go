@@ -90,6 +90,7 @@ func (a *admission) pay(
 // putRight follows a charge whose plan has changed with the facts. It judges what was paid by the
 // limits that now stand, gives back what is no longer due, and pays what is missing.
 func (a *admission) putRight(ctx context.Context, f facts, charges []limit.Budget) (*limit.Usage, error) {
+	a.giveBack(ctx, func(paid limit.Usage) bool { return needsRecount(paid, charges) })
 	var refusal *limit.Usage
 	for i, paid := range a.paid {
 		at := slices.IndexFunc(charges, func(charge limit.Budget) bool { return sameCounter(charge, paid.Budget) })
@@ -110,6 +111,15 @@ func (a *admission) putRight(ctx context.Context, f facts, charges []limit.Budge
 		return isCallers(paid) && !due || f.exemptFrom(paid.Budget)
 	})
 	return a.pay(ctx, f, charges)
+}
+
+// needsRecount reports whether a charge must be made again under a limit that has been lowered. One part
+// of a split budget cannot say whether the whole is over.
+func needsRecount(paid limit.Usage, charges []limit.Budget) bool {
+	return paid.Part > 0 && slices.ContainsFunc(charges, func(charge limit.Budget) bool {
+		enforced := charge.Limit != limit.Unlimited && !charge.Shadow
+		return sameCounter(charge, paid.Budget) && enforced && (paid.Shadow || charge.Limit < paid.Limit)
+	})
 }
 
 func isCallers(paid limit.Usage) bool { return !budget.BeforeCredential(paid.Budget) }

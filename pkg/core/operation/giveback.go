@@ -19,6 +19,7 @@ type Charge struct {
 	Window time.Duration `json:"window,omitempty"`
 	Start  time.Time     `json:"start"`
 	Cost   int           `json:"cost"`
+	Part   int           `json:"part,omitempty"`
 	// Fixed is the part of Cost that pays for the call itself, and not for an amount in it.
 	Fixed int `json:"fixed,omitempty"`
 }
@@ -27,7 +28,7 @@ type Charge struct {
 func ChargeOf(paid limit.Usage, fixed int) Charge {
 	return Charge{
 		Budget: paid.Name, Key: paid.Key, Scope: paid.Scope, Window: paid.Window, Start: paid.Start,
-		Cost: paid.Cost, Fixed: fixed,
+		Cost: paid.Cost, Part: paid.Part, Fixed: fixed,
 	}
 }
 
@@ -58,7 +59,7 @@ func (r *Record) unspent() (back []limit.Usage) {
 		}
 		if cost > 0 {
 			budget := limit.Budget{Name: c.Budget, Key: c.Key, Scope: c.Scope, Window: c.Window, Cost: cost}
-			back = append(back, limit.Usage{Budget: budget, Start: c.Start})
+			back = append(back, limit.Usage{Budget: budget, Start: c.Start, Part: c.Part})
 		}
 	}
 	return back

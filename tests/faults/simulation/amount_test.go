@@ -17,7 +17,7 @@ const (
 	paidMonth policy.Budget = "paid_month" // for everyone
 
 	amountBudgets = "budgets: {paid_today: {limit: 90, window: day}, paid_month: {limit: 130, window: month, per: everyone}, " +
-		"bank_calls: {limit: 100, per: everyone}}\n"
+		"bank_calls: {limit: 100, per: everyone}, shared_reads: {limit: 6, window: day, per: everyone}}\n"
 	amountSpends = ", spends: {paid_today: {from: amount}, paid_month: {from: amount}}"
 )
 
@@ -60,17 +60,20 @@ func (w *world) mayHaveApplied(s *story) bool {
 	return w.applied(s.correlationID) || w.unclear[s.correlationID]
 }
 
+// checkCap wants an order in which each payment was within the limit that it knew. If there is one,
+// then that by rising limits is one.
 func (w *world) checkCap(name policy.Budget, payments []*story) {
+	known := func(s *story) int { return w.highestLimit(name, s.arrived.Add(-takesEffect), s.left) }
+	slices.SortStableFunc(payments, func(a, b *story) int { return known(a) - known(b) })
 	sums := map[counter]int{}
 	for _, s := range payments {
 		c := amountCounter(name, s.user, s.clockBefore)
-		raised := w.highestLimit(name, s.arrived, s.left) > firstLimit(name)
-		if raised || c != amountCounter(name, s.user, s.clockAfter) || !w.applied(s.correlationID) {
+		if c != amountCounter(name, s.user, s.clockAfter) || !w.applied(s.correlationID) {
 			continue
 		}
 		sums[c] += s.amount
-		if sums[c] > firstLimit(name) {
-			w.violate(amountsHold, "%d was applied under %s of %q", sums[c], name, c.owner)
+		if sums[c] > known(s) {
+			w.violate(amountsHold, "%d was applied under %s of %q, whose limit was %d", sums[c], name, c.owner, known(s))
 		}
 	}
 	if name != paidMonth || len(sums) < 2 {

@@ -57,6 +57,8 @@ func (s *story) spent() []policy.Budget {
 		return []policy.Budget{budget.Status}
 	case s.poll:
 		return nil
+	case len(s.sends) > 0 && !s.action.write():
+		return append(s.action.spends(), budget.IP, sharedReads)
 	case len(s.sends) > 0 || s.record.wasTask() && !s.refused():
 		return append(s.action.spends(), budget.IP)
 	case s.answered && s.failure == "":
@@ -71,6 +73,8 @@ func (r *request) counter(name policy.Budget) (c counter, known bool) {
 	length := time.Minute
 	switch name {
 	case budget.IP:
+	case sharedReads:
+		length = day
 	case budget.MoneyDaily:
 		c.owner, length = r.user, day
 	case budget.Read, budget.Write, budget.Money:

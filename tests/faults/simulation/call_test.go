@@ -29,7 +29,8 @@ type call struct {
 	label    string
 	item     string // the partition key, if it has one
 	key      dynamo.Key
-	attempts int // the most that the SDK makes
+	charges  bool // it adds to a counter
+	attempts int  // the most that the SDK makes
 
 	invocation    *invocation
 	made          int  // the step at which it was made

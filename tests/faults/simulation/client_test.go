@@ -84,6 +84,7 @@ func (p *process) PutItem(ctx context.Context, in *dynamodb.PutItemInput, option
 func (p *process) UpdateItem(ctx context.Context, in *dynamodb.UpdateItemInput, options ...tableOption) (*dynamodb.UpdateItemOutput, error) {
 	label := itemLabel("update", in.Key) + " " + operands(in.ExpressionAttributeNames, in.ExpressionAttributeValues)
 	c := tableCall(label, in.Key, options)
+	c.charges = strings.HasPrefix(c.item, "limit#") && strings.Contains(*in.UpdateExpression, "ADD ")
 	return callAWS(ctx, p, c, func() (*dynamodb.UpdateItemOutput, error) { return p.table.UpdateItem(ctx, in) })
 }
 

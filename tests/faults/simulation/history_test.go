@@ -72,6 +72,7 @@ func (r *record) wasTask() bool { return r != nil && r.submitted && r.Cause != o
 
 // observe sees every write to the table.
 func (w *world) observe(before, after dynamo.Item) {
+	w.observeParts(before, after)
 	item := after
 	if after == nil {
 		item = before

@@ -102,6 +102,9 @@ func (a *action) rule() string {
 	if a.class == policy.Money {
 		rule += amountSpends
 	}
+	if !a.write() {
+		rule += ", spends: {shared_reads: 1}"
+	}
 	if a.approval {
 		rule += ", approval: true"
 	} else if a.background {

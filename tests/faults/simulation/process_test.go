@@ -75,6 +75,7 @@ func (w *world) coldStart(r role) *process {
 	p.app = app.New(app.Config{
 		Stack: "weir", Policy: rules, Dynamo: p, Table: "weir", SQS: p, QueueURL: queueURL,
 		HTTP: web, MCP: mcpclient.New(rules, web, p.clock), Log: io.Discard, Now: p.clock,
+		Splitting: w.splitting,
 	})
 	switch r {
 	case restRole:

@@ -3,7 +3,6 @@ package simulation
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -99,8 +98,8 @@ func (v *invocation) hear(c *call, err error) {
 	switch {
 	case err != nil && !refused && c.tried:
 		v.lastFailed[c.key] = c.made
-	case err == nil && strings.HasPrefix(c.label, "update limit#") && !slices.Contains(v.charged, c.item):
-		v.charged = append(v.charged, c.item)
+	case err == nil && c.charges && !slices.Contains(v.charged, homeOf(c.item)):
+		v.charged = append(v.charged, homeOf(c.item))
 	}
 }
 

@@ -39,6 +39,7 @@ type apiKey struct{ id, secret string }
 
 var changeableBudgets = []policy.Budget{
 	budget.IP, budget.Read, budget.Write, budget.Money, budget.MoneyDaily, budget.ToolCall, budget.Submit, budget.MCPWrite,
+	paidMonth, sharedReads,
 }
 
 // change is what the operator, or the MCP upstream's owner, does while agents work.
@@ -140,7 +141,7 @@ func (w *world) allowEverything() {
 	for _, l := range w.losses {
 		w.giveBack(l)
 	}
-	for _, name := range slices.Concat(changeableBudgets, amountCaps) {
+	for _, name := range append([]policy.Budget{paidToday}, changeableBudgets...) {
 		w.setLimit(name, 10_000)
 	}
 	w.oldOnesEnd = time.Now()

@@ -33,6 +33,8 @@ var milestones = []string{
 	"calls sent just after the loss of a right", "tasks cancelled for a lost right", "tasks cancelled for a changed tool",
 	"schedules in which no amount may be wasted", "payments on both sides of a month's end", "payments on both sides of a year's end",
 	"writes started by their charge", "writes started by a mark after their charges", "marks that another process found",
+	"split budgets: amounts charged", "split budgets: calls charged", "split budgets: give-backs",
+	"split budgets: parts closed for a new plan", "budgets used up: shared_reads",
 	"intents retried after the faults", "unsent writes that had to end uncertain",
 }
 

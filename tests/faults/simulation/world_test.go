@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/pkg/app"
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/core/operation"
+	"github.com/weir/weir/pkg/limit"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/tests/faults/model"
 )
@@ -31,6 +32,7 @@ type world struct {
 	script     func(*send) reply // if set, it answers for the REST upstreams
 	bank       bank
 	bounds     policy.Queue
+	splitting  limit.Splitting
 	keys       map[string][]apiKey // by user, oldest first
 	oldOnesEnd time.Time           // when processes with an earlier policy take no more work
 	idle       map[role][]*process
@@ -72,6 +74,7 @@ func simulate(t *testing.T, seed uint64, tracing bool) *world {
 	w.bounds.Patience = pick(w.scheduler, 2*time.Second, time.Hour)
 
 	w.admin = app.New(app.Config{Policy: firstEdition.policy(), Dynamo: w.table, Log: io.Discard, Now: w.now})
+	w.drawSplitting()
 	for _, user := range users {
 		must(w.admin.Identity.AddUser(t.Context(), policy.MainSite, user, identity.Scopes))
 		for range 1 + w.IntN(2) {
