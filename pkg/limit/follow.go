@@ -16,6 +16,8 @@ const (
 	// Later marks change nothing there, and cost nothing.
 	markShards = 8
 	followPage = 500
+	// listedWidth is how much of an item's hash tells it from the others of its minute.
+	listedWidth = 12
 )
 
 // followedKey is the item that holds, for each of those partitions, how far its marks have been followed.
@@ -25,8 +27,9 @@ func markPartition(shard int) string { return fmt.Sprint("limit#marks#", shard) 
 
 // markListing returns the attributes that put an item with marks into the index.
 func markListing(key dynamo.Key) dynamo.Attrs {
-	shard := strings.IndexByte(listShards, key.PK[len(key.PK)-1]) % markShards
-	return dynamo.Attrs{string(dynamo.ByOutcome): markPartition(shard), dynamo.AttrAt: key.SK + key.PK}
+	tail := key.PK[len(key.PK)-listedWidth:]
+	shard := strings.IndexByte(listShards, tail[0]) % markShards
+	return dynamo.Attrs{string(dynamo.ByOutcome): markPartition(shard), dynamo.AttrAt: key.SK + tail}
 }
 
 // FollowMarks hands visit the names of the marks that are left in the minutes that had ended by then,

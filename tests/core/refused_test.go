@@ -59,7 +59,7 @@ func TestARefusedWriteRunsOnAnotherInstanceWithoutAnOperator(t *testing.T) {
 }
 
 func TestAWriteWhoseStartWasNotConfirmedIsWithdrawn(t *testing.T) {
-	for _, name := range []string{"keyed REST", "keyed tool", "tool"} {
+	for _, name := range immediateWrites {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, harness.Options{Instances: 2}, nil)
 			f.Tap.Intercept(func(call harness.Call, pass func() (*http.Response, error)) (*http.Response, error) {

@@ -11,7 +11,7 @@ type State string
 // The states. Callers are told of neither NotStored nor Reserved.
 const (
 	NotStored        State = ""
-	Reserved         State = "reserved" // it holds its idempotency key while its caller is charged
+	Reserved         State = "reserved" // its caller is being charged, or its mark says that it is running
 	AwaitingApproval State = "awaiting_approval"
 	Queued           State = "queued"
 	Running          State = "running"

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/pkg/limit"
 	"github.com/weir/weir/pkg/platform/chores"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
@@ -23,9 +24,10 @@ var (
 
 func newEngine(storage *model.Shared, now *time.Time, sender upstream.Sender) *Engine {
 	log := slog.New(slog.DiscardHandler)
+	clock := func() time.Time { return *now }
 	return New(Config{
 		Table: dynamo.New(storage, "weir"), Sender: sender, Chores: chores.New(log), Log: log,
-		Now: func() time.Time { return *now },
+		Now: clock, Limiter: limit.New(storage, "weir", limit.WithClock(clock)),
 	})
 }
 

@@ -12,8 +12,11 @@ import (
 )
 
 // sweepMarks finds the immediate writes that were started by a mark, and have not reported back.
-func (e *Engine) sweepMarks(ctx context.Context) error {
+func (e *Engine) sweepMarks(ctx context.Context, ready func() error) error {
 	return e.limiter.FollowMarks(ctx, e.batches, e.now().Add(-timing.MarksListed), func(ids []string) error {
+		if err := ready(); err != nil {
+			return err
+		}
 		open, err := e.perhapsOpen(ctx, ids)
 		if err != nil {
 			return err

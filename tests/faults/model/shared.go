@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 )
@@ -73,6 +74,13 @@ func (s *Shared) DeleteItem(
 // Query is that of Table.
 func (s *Shared) Query(ctx context.Context, in *dynamodb.QueryInput, _ ...option) (*dynamodb.QueryOutput, error) {
 	return call(ctx, s, "Query", in, s.table.Query)
+}
+
+// Expire is that of Table.
+func (s *Shared) Expire(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.table.Expire(now)
 }
 
 // Resending is an Around for an SDK that loses the reply to each call, and sends it again.

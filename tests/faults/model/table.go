@@ -135,11 +135,8 @@ func (t *Table) Item(key dynamo.Key) dynamo.Item {
 	return t.items[dynamo.Key{PK: key.PK, SK: cmp.Or(key.SK, "-")}]
 }
 
-func validItem(item dynamo.Item) error {
-	if item == nil {
-		return nil
-	}
-	size := 0
+// Size returns an item's bytes, as DynamoDB counts them or a few more.
+func Size(item dynamo.Item) (size int) {
 	for name, value := range item {
 		size += len(name) + len(item.String(name)) + len(item.Bytes(name)) + 1
 		for _, member := range item.Set(name) {
@@ -148,11 +145,20 @@ func validItem(item dynamo.Item) error {
 		if n, ok := value.(*types.AttributeValueMemberN); ok {
 			size += (len(n.Value) + 1) / 2
 		}
+	}
+	return size
+}
+
+func validItem(item dynamo.Item) error {
+	if item == nil {
+		return nil
+	}
+	for _, value := range item {
 		if err := validSet(value); err != nil {
 			return err
 		}
 	}
-	if size > maxItemBytes {
+	if size := Size(item); size > maxItemBytes {
 		return invalid("an item of %d bytes", size)
 	}
 	keys := []string{dynamo.AttrPK, dynamo.AttrSK, dynamo.AttrAt}
