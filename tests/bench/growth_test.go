@@ -95,9 +95,20 @@ func TestTools(t *testing.T) {
 }
 
 func TestQueueDepth(t *testing.T) {
-	s, add := newStack(t, 0), timings("An empty and a full queue")
+	s := stackOf(t, func(upstream string) []byte {
+		return append(policySource(upstream, 0), "  report: {upstream: api, request: GET /items, background: true}\n"...)
+	})
+	add := timings("An empty and a full queue")
 	f, console, session := s.function("Mcp"), s.function("Console"), s.newSession()
 	var grown growth
+	submit := func(tool string) probe {
+		return func() sample {
+			taken, answer := f.send(toolCall(s.key, tool, fresh()), `"queued"`)
+			s.cancel(taskID(t, answer))
+			return taken
+		}
+	}
+	var readUnits float64
 	queued, last := 0, ""
 	depths := []int{1, sized(100, 2), sized(policy.MaxQueueCapacity, 20) - 1}
 	for i, depth := range depths {
@@ -108,19 +119,21 @@ func TestQueueDepth(t *testing.T) {
 			name string
 			probe
 		}{
-			{"submit a write", func() sample {
-				taken, answer := f.send(toolCall(s.key, "load", fresh()), `"queued"`)
-				s.cancel(taskID(t, answer))
-				return taken
-			}},
+			{"submit a read", submit("report")},
+			{"submit a write", submit("load")},
 			{"poll", f.repeat(toolCall(s.key, "pom_get_task", `{"task_id":"`+last+`"}`), `"queued"`)},
 			{"tasks/get", f.repeat(statelessRPC(s.key, mcpwire.GetTask, last, `"taskId":"`+last+`"`), `"working"`)},
 			{"the console's queue", console.repeat(page(session, "/console/queue"), "200 OK")},
 		} {
-			grown.note(kind.name, add(s, fmt.Sprintf("%s, %d queued", kind.name, depth), usual/4, kind.probe), i == 2)
+			r := add(s, fmt.Sprintf("%s, %d queued", kind.name, depth), usual/4, kind.probe)
+			grown.note(kind.name, r, i == 2)
+			if kind.name == "submit a read" {
+				readUnits = max(readUnits, r.cost.Write)
+			}
 		}
 	}
 	grown.judge("queue")
+	goal("write units of the submission of a read, at any depth", readUnits, 7)
 	if !testing.Short() {
 		s.submit("load")
 		add(s, "a submission that finds it full", usual/4, f.each(func() request { return toolCall(s.key, "load", fresh()) }, "queue is full"))

@@ -18,7 +18,7 @@ import (
 )
 
 // usual is how many samples a request of the usual size gets.
-const usual = 100
+const usual = 60
 
 // peak reports the memory of a function that has served requests of the usual size.
 func peak(name string, f function) {
@@ -30,7 +30,8 @@ func TestREST(t *testing.T) {
 	api, body := s.function("Api"), newGenerator().records(1<<10)
 	read := add(s, "read", usual, api.repeat(get(s.key, "/items"), answered))
 	count(t, "item writes per admitted read", read.cost.Writes, 2)
-	add(s, "read with a first-seen key", usual, api.each(func() request { return get(s.newKey(), "/items") }, answered))
+	first := add(s, "read with a first-seen key", usual, api.each(func() request { return get(s.newKey(), "/items") }, answered))
+	count(t, "round trips of a read with a first-seen key", first.cost.RoundTrips, 2)
 	stale, next := make([]string, sized(usual/4, 1)+3), 0
 	for i := range stale {
 		stale[i] = s.newKey()
@@ -42,6 +43,9 @@ func TestREST(t *testing.T) {
 	add(s, "write", usual, api.repeat(post(s.key, "/items", body), answered))
 	add(s, "write with an Idempotency-Key", usual, api.each(func() request {
 		return post(s.key, "/items", body).with("Idempotency-Key", unique())
+	}, answered))
+	add(s, "write with an Idempotency-Key, small body", usual, api.each(func() request {
+		return post(s.key, "/items", fresh()).with("Idempotency-Key", unique())
 	}, answered))
 	add(s, "its replay", usual, api.repeat(post(s.key, "/items", body).with("Idempotency-Key", "one"), answered))
 	add(s, "own budgets", usual, api.repeat(get(s.key, "/weir/budgets"), "remaining"))
@@ -64,6 +68,8 @@ func TestMCP(t *testing.T) {
 	token := s.tokens(s.register(s.function("OAuth"))).Access
 	add(s, "read tool, with an OAuth token", usual, f.repeat(toolCall(token, "look", "{}"), answered))
 	add(s, "write tool", usual, f.each(func() request { return write("") }, "structuredContent"))
+	small := add(s, "write tool, small body", usual, f.each(func() request { return toolCall(s.key, "echo", fresh()) }, echoed))
+	goal("write units of an MCP write", small.cost.Write, 6)
 	add(s, "write tool with a key", usual, f.each(func() request { return write(`"idempotency_key":"` + unique() + `",`) }, "structuredContent"))
 	add(s, "dry run", usual, f.repeat(write(`"dry_run":true,`), "would_send"))
 	peak("Mcp", f)

@@ -20,21 +20,22 @@ import (
 type eventSource struct {
 	*stack
 	client *sqs.Client
+	queue  string
 }
 
 func (s *stack) eventSource(endpoint string) eventSource {
-	return eventSource{s, sqs.NewFromConfig(local.AWSConfig(endpoint))}
+	return eventSource{s, sqs.NewFromConfig(local.AWSConfig(endpoint)), s.queueURL}
 }
 
 // deliver receives the next message, has it handled, and deletes it.
 func (e eventSource) deliver(handle func(event []byte)) {
-	received := must(e.client.ReceiveMessage(e.t.Context(), &sqs.ReceiveMessageInput{QueueUrl: &e.queueURL}))(e.t)
+	received := must(e.client.ReceiveMessage(e.t.Context(), &sqs.ReceiveMessageInput{QueueUrl: &e.queue}))(e.t)
 	if len(received.Messages) != 1 {
 		e.t.Fatal("the queue has no message")
 	}
 	m := received.Messages[0]
 	handle(encode(events.SQSEvent{Records: []events.SQSMessage{{MessageId: *m.MessageId, ReceiptHandle: *m.ReceiptHandle, Body: *m.Body}}}))
-	must(e.client.DeleteMessage(e.t.Context(), &sqs.DeleteMessageInput{QueueUrl: &e.queueURL, ReceiptHandle: m.ReceiptHandle}))(e.t)
+	must(e.client.DeleteMessage(e.t.Context(), &sqs.DeleteMessageInput{QueueUrl: &e.queue, ReceiptHandle: m.ReceiptHandle}))(e.t)
 }
 
 // work gives the worker a task, which must end.

@@ -122,7 +122,7 @@ func (s *stack) sharedCases() []sharedCase {
 	}
 	lastMoment := func(function string, next func() request) sharedCase {
 		return sharedCase{function, "a 4 MiB answer at the last moment", timing.Gateway, func(s sharedStack) float64 {
-			return s.lastMoment(function, next(), ordinary)
+			return s.lastMoment(function, next(), members) // the slowest to compress
 		}}
 	}
 	return []sharedCase{

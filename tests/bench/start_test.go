@@ -135,6 +135,7 @@ func inTurns(requests []firstRequest) []starts {
 func TestPeersStart(t *testing.T) {
 	s := newStack(t, 0)
 	requests, session := s.firstRequests(), s.newSession()
+	requests = append(requests, stackOf(t, noticePolicy).firstNotice())
 	judged := len(requests)
 	node := s.nodePeer("handler", s.secure)
 	requests = append(requests,
