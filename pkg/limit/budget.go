@@ -79,8 +79,10 @@ type Usage struct {
 	Reset int
 	// Start is when the window began.
 	Start time.Time
-	// Part is which item of a Spread budget took the charge, or zero if the window was not split.
-	// With a Part, Used is an estimate; that of a refusal, or from Peek, is always exact.
+	// Split says that the budget is Spread, and was found busy.
+	Split bool
+	// Part is which of its items then took the charge, counting from one, for Refund. With a Part, Used
+	// is an estimate; that of a refusal, or from Peek, is exact.
 	Part int
 }
 

@@ -164,7 +164,7 @@ func (c *counter) usage(count func(attr string) int64) []Usage {
 func (c *counter) refusal(count func(attr string) int64) *Usage {
 	for i, b := range c.budgets {
 		if used := int(count(c.attrs[i])); b.enforced() && b.cost() > b.Limit-used {
-			return &Usage{Budget: b, Used: used, Reset: c.reset, Start: c.start}
+			return &Usage{Budget: b, Used: used, Reset: c.reset, Start: c.start, Split: c.apart}
 		}
 	}
 	return nil

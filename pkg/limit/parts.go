@@ -42,7 +42,7 @@ func (l *Limiter) admitted(c *counter, part int, item dynamo.Item) Decision {
 	}
 	used := int(item.Int(attrLevel) - item.Int(attrWidth)*item.Int(attrRoom))
 	b := c.budgets[0]
-	usage := Usage{Budget: b, Used: max(used, b.cost()), Reset: c.reset, Start: c.start, Part: part}
+	usage := Usage{Budget: b, Used: max(used, b.cost()), Reset: c.reset, Start: c.start, Split: true, Part: part}
 	return Decision{Usage: []Usage{usage}}
 }
 

@@ -35,6 +35,7 @@ func (a *admission) accept(ctx context.Context, f facts, q ask, call *catalog.Ca
 	if draft.Key != "" {
 		q.label = labelOf(draft)
 	}
+	q.recorded = draft.NeedsReservation() && !draft.Background
 	switch {
 	case d.refusal != nil:
 		return a.overBudget(ctx, d, q, draft)

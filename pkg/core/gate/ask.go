@@ -21,6 +21,8 @@ type ask struct {
 
 	// label is left with the caller's counts, to say that its idempotency key was used.
 	label string
+	// recorded says that it leaves a record, if it is accepted.
+	recorded bool
 	// part limits the charges to those of one round trip.
 	part part
 	// readAhead has its charge read again the facts that would soon be stale.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/weir/weir/pkg/core/budget"
@@ -40,7 +41,11 @@ func makePlan(f facts, q ask) plan {
 	if denial != nil || q.accepted == nil {
 		return plan{denial: denial, charges: priceOf(f, ordinary, q.part)}
 	}
-	return plan{charges: labelled(priceOf(f, q.accepted, q.part), q.label)}
+	charges := labelled(priceOf(f, q.accepted, q.part), q.label)
+	if q.recorded && f.caller != nil {
+		countEvenIfOff(charges, f.account().Key())
+	}
+	return plan{charges: charges}
 }
 
 func unauthenticated(f facts, q ask) error {
@@ -91,6 +96,17 @@ func priceOf(f facts, uses []budget.Use, p part) []limit.Budget {
 func makeRefundable(charges []limit.Budget) {
 	for i := range charges {
 		charges[i].Refundable = true
+	}
+}
+
+// countEvenIfOff has a write pass through its caller's minute, whatever its limits. Storage then throttles
+// that one caller's flood before its records fill the site's indexes, which would throttle everyone.
+func countEvenIfOff(charges []limit.Budget, key string) {
+	inMinute := func(b limit.Budget) bool { return b.Key == key && b.Window == 0 }
+	counted := slices.ContainsFunc(charges, func(b limit.Budget) bool { return inMinute(b) && b.Limit != limit.Unlimited })
+	if i := slices.IndexFunc(charges, inMinute); i >= 0 && !counted {
+		charges[i].Limit = math.MaxInt
+		charges[i].Shadow = true
 	}
 }
 

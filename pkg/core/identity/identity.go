@@ -83,6 +83,7 @@ type Store struct {
 	now     func() time.Time
 	known   *lru.Cache[[sha256.Size]byte, verified]
 	noted   *lru.Cache[string, time.Time] // by key id: when its use was last sent to storage
+	bad     *badCredentials
 	noting  sync.WaitGroup
 	issuers sync.Map // issuer and JWKS URL, both from the policy -> *Issuer
 }
@@ -93,5 +94,5 @@ const knownCredentials = 4096
 func New(table *dynamo.Table, p *policy.Policy, now func() time.Time) *Store {
 	known, _ := lru.New[[sha256.Size]byte, verified](knownCredentials) // fails only on a size below one
 	noted, _ := lru.New[string, time.Time](knownCredentials)
-	return &Store{table: table, policy: p, now: now, known: known, noted: noted}
+	return &Store{table: table, policy: p, now: now, known: known, noted: noted, bad: newBadCredentials()}
 }

@@ -45,11 +45,15 @@ func (s *Store) Known(c Credential) (caller *Caller, fresh time.Duration) {
 // for the plan of a tenant that the credential was not known to have. A bad one
 // is apierror.Unauthorized. A blocked user is returned as such, for the gate to refuse.
 func (s *Store) Verify(ctx context.Context, c Credential) (*Caller, error) {
+	if err := s.screen(ctx, c); err != nil {
+		return nil, err
+	}
 	began := s.now()
 	entry, err := s.verify(ctx, c)
 	if err != nil {
 		if apierror.Is(err, apierror.Unauthorized) {
 			s.known.Remove(c.fingerprint())
+			s.bad.note(c, began, err)
 		}
 		return nil, err
 	}
@@ -78,6 +82,9 @@ func (s *Store) verifyKey(ctx context.Context, c Credential, id string) (verifie
 		return verified{}, err
 	}
 	if !matches(c.Secret, keyDigest(item)) {
+		if item != nil {
+			s.bad.noteDigest(id, keyDigest(item))
+		}
 		return verified{}, badCredential()
 	}
 	key := s.readKey(c.Site, item)

@@ -48,6 +48,9 @@ func (q *Queue) Tally(ctx context.Context) (Tally, error) {
 // Depth is how many slots are taken.
 func (t Tally) Depth() int { return t.count(attrDepth) }
 
+// AtMostOf is the most slots that the owner can have: it is counted together with others.
+func (t Tally) AtMostOf(owner string) int { return t.count(bucketOf(owner)) }
+
 // Paused reports whether an operator holds all tasks.
 func (t Tally) Paused() bool { return t.item.Bool(attrPaused) }
 

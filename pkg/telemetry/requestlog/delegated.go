@@ -10,6 +10,10 @@ import (
 // onItsSites returns the event about a budget. If that is a limit of the site that the call was
 // delegated to, both sites are told, and the caller's learns where to look for it.
 func onItsSites(r *Request, usage *limit.Usage, e event) []event {
+	if usage != nil && usage.Split {
+		e.group = topic{site: r.Site, outcome: e.entry.Outcome, caller: usage.Key, subject: usage.Name}
+		e.quota = perBusyBudget
+	}
 	if r.Delegated == "" || usage == nil {
 		return []event{e}
 	}
@@ -27,5 +31,6 @@ func asDelegated(r *Request, e event) event {
 	e.entry.Site = r.Delegated
 	e.entry.User = identity.DelegatedName(e.entry.User)
 	e.repeat.site = r.Delegated
+	e.group.site = r.Delegated
 	return e
 }

@@ -16,6 +16,9 @@ import (
 const (
 	perCaller   = 5
 	perStranger = 3 // for all callers of a site that have no valid credential, together
+	// perBusyBudget is for all callers that a budget refuses while it takes hundreds of charges a second.
+	// Thousands may share it, and an entry for each on each instance would have the indexes throttled.
+	perBusyBudget = 1
 )
 
 // event is something that may become an entry.
@@ -32,8 +35,8 @@ type topic struct{ site, outcome, caller, subject string }
 
 func events(r *Request) []event {
 	if is(r, apierror.TooManyRequests) && r.Err.Budget != "" {
-		return onItsSites(r, r.Refused, refusal(r, activity.Refused, r.Err.Budget, r.Err.PerIP,
-			fmt.Sprintf("Over the %s limit of %d", r.Err.Budget, r.Err.Limit)))
+		detail := fmt.Sprintf("Over the %s limit of %d", r.Err.Budget, r.Err.Limit)
+		return onItsSites(r, r.Refused, refusal(r, activity.Refused, r.Err.Budget, r.Err.PerIP, detail))
 	}
 	var found []event
 	for _, usage := range r.Spent {

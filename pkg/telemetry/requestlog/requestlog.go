@@ -79,7 +79,7 @@ func (l *Log) record(ctx context.Context, r *Request, now time.Time) error {
 		writes = append(writes, func(ctx context.Context) error {
 			err := l.activity.Record(ctx, e.entry)
 			if err != nil {
-				l.sampler.retry(e, now)
+				l.sampler.retry(e, now, err)
 			}
 			return err
 		})

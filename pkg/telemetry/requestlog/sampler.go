@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
 const (
@@ -19,6 +21,8 @@ type sampler struct {
 	mu     sync.Mutex
 	seed   maphash.Seed
 	topics *simplelru.LRU[uint64, taken]
+	// throttledIn is the minute in which storage last turned an entry away for its load.
+	throttledIn time.Time
 }
 
 type taken struct {
@@ -35,7 +39,7 @@ func newSampler() *sampler {
 func (s *sampler) take(e event, now time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.count(e.repeat, now) > 0 {
+	if s.count(e.repeat, now) > 0 || now.Truncate(time.Minute).Equal(s.throttledIn) {
 		return false
 	}
 	minuteEnd := now.Truncate(time.Minute).Add(time.Minute)
@@ -50,10 +54,14 @@ func (s *sampler) take(e event, now time.Time) bool {
 	return true
 }
 
-// retry lets a repeat of an event that could not be stored take its place, after a pause.
-func (s *sampler) retry(e event, now time.Time) {
+// retry lets a repeat of an event that could not be stored take its place, after a pause. If storage is
+// throttled, the rest of the minute takes none: an index that falls behind slows the whole table.
+func (s *sampler) retry(e event, now time.Time, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if dynamo.IsThrottled(cause) {
+		s.throttledIn = now.Truncate(time.Minute)
+	}
 	s.topics.Add(maphash.Comparable(s.seed, e.repeat), taken{1, now.Add(retryDelay)})
 }
 

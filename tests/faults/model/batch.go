@@ -33,6 +33,9 @@ func (t *Table) BatchGetItem(
 		served := min(len(wanted.Keys), servedKeys)
 		for _, key := range wanted.Keys[:served] {
 			item := t.Item(keyOf(key))
+			if err := t.Capacity.get(keyOf(key), item); err != nil {
+				return nil, err
+			}
 			if item != nil && names != nil {
 				item = project(item, names...)
 			}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -48,9 +49,9 @@ func (t *Table) catchUp() {
 func (t *Table) Query(
 	_ context.Context, in *dynamodb.QueryInput, _ ...func(*dynamodb.Options),
 ) (*dynamodb.QueryOutput, error) {
-	source, partition, sort := t.items, dynamo.AttrPK, dynamo.AttrSK
+	partition, sort := dynamo.AttrPK, dynamo.AttrSK
 	if in.IndexName != nil {
-		if source, partition, sort = t.indexed, *in.IndexName, dynamo.AttrAt; aws.ToBool(in.ConsistentRead) {
+		if partition, sort = *in.IndexName, dynamo.AttrAt; aws.ToBool(in.ConsistentRead) {
 			return nil, invalid("a consistent read of an index")
 		}
 		t.catchUp()
@@ -67,7 +68,7 @@ func (t *Table) Query(
 		return strings.Compare(a.String(sort), b.String(sort))
 	}
 	var items []dynamo.Item
-	for _, item := range source {
+	for _, item := range t.candidates(in.IndexName != nil, wanted) {
 		if item.String(partition) == wanted && e.holds(in.KeyConditionExpression, item) &&
 			(in.ExclusiveStartKey == nil || order(item, in.ExclusiveStartKey) > 0) {
 			items = append(items, item)
@@ -85,7 +86,21 @@ func (t *Table) Query(
 		}
 		out.Items = append(out.Items, item)
 	}
+	if err := t.Capacity.query(dynamo.Index(aws.ToString(in.IndexName)), wanted, out.Items); err != nil {
+		return nil, err
+	}
 	return out, nil
+}
+
+// candidates returns at least the items of a partition.
+func (t *Table) candidates(ofIndex bool, partition string) (items []dynamo.Item) {
+	if ofIndex {
+		return slices.Collect(maps.Values(t.indexed))
+	}
+	for sort := range t.sortKeys[partition] {
+		items = append(items, t.items[dynamo.Key{PK: partition, SK: sort}])
+	}
+	return items
 }
 
 func project(item dynamo.Item, names ...string) dynamo.Item {

@@ -25,6 +25,13 @@ func (s *Shared) Intercept(around Around) {
 	s.around = around
 }
 
+// Limit gives each key that capacity from now on. Read it only once all calls have ended.
+func (s *Shared) Limit(capacity *Capacity) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.table.Capacity = capacity
+}
+
 type option = func(*dynamodb.Options)
 
 func call[In, Out any](

@@ -33,10 +33,13 @@ type Table struct {
 	HideOldItem bool
 	// Changed is told of each write. after is nil for a deletion.
 	Changed func(before, after dynamo.Item)
+	// Capacity, if set, limits what each key takes in a second.
+	Capacity *Capacity
 
-	items   map[dynamo.Key]dynamo.Item
-	indexed map[dynamo.Key]dynamo.Item
-	lagging []indexWrite
+	items    map[dynamo.Key]dynamo.Item
+	indexed  map[dynamo.Key]dynamo.Item
+	lagging  []indexWrite
+	sortKeys map[string]map[string]bool // by partition key; some of their items may have expired
 }
 
 func keyOf(item dynamo.Item) dynamo.Key {
@@ -50,7 +53,11 @@ func (t *Table) GetItem(
 	if !aws.ToBool(in.ConsistentRead) {
 		return nil, invalid("an eventually consistent read")
 	}
-	return &dynamodb.GetItemOutput{Item: t.items[keyOf(in.Key)]}, validItem(in.Key)
+	key := keyOf(in.Key)
+	if err := cmp.Or(validItem(in.Key), t.Capacity.get(key, t.items[key])); err != nil {
+		return nil, err
+	}
+	return &dynamodb.GetItemOutput{Item: t.items[key]}, nil
 }
 
 // PutItem replaces an item.
@@ -95,6 +102,12 @@ func (t *Table) write(
 		return err
 	}
 	if !holds {
+		item = old
+	}
+	if err := t.Capacity.write(key, old, item); err != nil {
+		return err
+	}
+	if !holds {
 		if t.HideOldItem || onFailure != types.ReturnValuesOnConditionCheckFailureAllOld {
 			old = nil
 		}
@@ -110,12 +123,18 @@ func (t *Table) write(
 func (t *Table) store(key dynamo.Key, item dynamo.Item) {
 	if t.items == nil {
 		t.items, t.indexed = map[dynamo.Key]dynamo.Item{}, map[dynamo.Key]dynamo.Item{}
+		t.sortKeys = map[string]map[string]bool{}
 	}
+	if t.sortKeys[key.PK] == nil {
+		t.sortKeys[key.PK] = map[string]bool{}
+	}
+	t.sortKeys[key.PK][key.SK] = true
 	if t.items[key][dynamo.AttrAt] != nil || item[dynamo.AttrAt] != nil {
 		t.index(key, item)
 	}
 	if t.items[key] = item; item == nil {
 		delete(t.items, key)
+		delete(t.sortKeys[key.PK], key.SK)
 	}
 }
 
@@ -138,12 +157,18 @@ func (t *Table) Item(key dynamo.Key) dynamo.Item {
 // Size returns an item's bytes, as DynamoDB counts them or a few more.
 func Size(item dynamo.Item) (size int) {
 	for name, value := range item {
-		size += len(name) + len(item.String(name)) + len(item.Bytes(name)) + 1
-		for _, member := range item.Set(name) {
-			size += len(member)
-		}
-		if n, ok := value.(*types.AttributeValueMemberN); ok {
-			size += (len(n.Value) + 1) / 2
+		size += len(name) + 1
+		switch v := value.(type) {
+		case *types.AttributeValueMemberS:
+			size += len(v.Value)
+		case *types.AttributeValueMemberB:
+			size += len(v.Value)
+		case *types.AttributeValueMemberN:
+			size += (len(v.Value) + 1) / 2
+		case *types.AttributeValueMemberSS:
+			for _, member := range v.Value {
+				size += len(member)
+			}
 		}
 	}
 	return size
