@@ -43,7 +43,7 @@ import (
 type Config struct {
 	Stack    string
 	Policy   *policy.Policy
-	Dynamo   dynamo.BatchClient
+	Dynamo   dynamo.Client
 	Table    string
 	SQS      queue.Client
 	QueueURL string
@@ -120,8 +120,8 @@ func New(c Config) *App {
 	})
 	s.Operations = operation.New(operation.Config{
 		Table: table, Queue: s.Queue, Policy: c.Policy, Sender: sender, Chores: pending, Log: log, Now: c.Now,
-		Limiter: s.Limiter, Batches: dynamo.NewBatches(c.Dynamo, tableName),
-		Ring: bell.Ring, Observe: s.Health.ObserveCall,
+		Limiter: s.Limiter,
+		Ring:    bell.Ring, Observe: s.Health.ObserveCall,
 	})
 	s.Gate = &gate.Gate{
 		Policy: c.Policy, Catalog: s.Catalog, Identity: s.Identity, Settings: s.Settings, Installation: s.Installation,

@@ -39,7 +39,7 @@ func markListing(key dynamo.Key) dynamo.Attrs {
 // It needs the index "by_outcome", with the string keys "by_outcome" and "at". A mark that is set or
 // indexed after its minute has been followed is missed, so leave time for both.
 func (l *Limiter) FollowMarks(
-	ctx context.Context, batches *dynamo.Batches, ended time.Time, visit func(names []string) error,
+	ctx context.Context, ended time.Time, visit func(names []string) error,
 ) error {
 	followed, err := l.table.Get(ctx, followedKey)
 	if err != nil {
@@ -53,7 +53,7 @@ func (l *Limiter) FollowMarks(
 			Index: dynamo.ByOutcome, Partition: partition, Limit: followPage,
 			After: followed.String(followedAttr(partition)), To: open.Format(windowLayout),
 		}
-		shards.Go(func() error { return l.follow(ctx, batches, page, visit) })
+		shards.Go(func() error { return l.follow(ctx, page, visit) })
 	}
 	if err := shards.Wait(); err != nil {
 		return fmt.Errorf("limit: follow marks: %w", err)
@@ -65,14 +65,14 @@ func followedAttr(partition string) string { return strings.ReplaceAll(partition
 
 // follow goes through one partition of the index, from that page on.
 func (l *Limiter) follow(
-	ctx context.Context, batches *dynamo.Batches, page dynamo.Query, visit func(names []string) error,
+	ctx context.Context, page dynamo.Query, visit func(names []string) error,
 ) error {
 	for {
 		listed, err := l.table.Query(ctx, page)
 		if err != nil || len(listed) == 0 {
 			return err
 		}
-		names, err := marksOf(ctx, batches, listed)
+		names, err := l.marksOf(ctx, listed)
 		if err != nil {
 			return err
 		}
@@ -89,12 +89,12 @@ func (l *Limiter) follow(
 }
 
 // marksOf reads the listed items, and returns the names of their marks.
-func marksOf(ctx context.Context, batches *dynamo.Batches, listed []dynamo.Item) (names []string, err error) {
+func (l *Limiter) marksOf(ctx context.Context, listed []dynamo.Item) (names []string, err error) {
 	keys := make([]dynamo.Key, len(listed))
 	for i, entry := range listed {
 		keys[i] = entry.Key()
 	}
-	items, err := batches.Get(ctx, keys)
+	items, err := l.table.GetAll(ctx, keys)
 	for _, item := range items {
 		for attr := range item {
 			if name, ok := strings.CutPrefix(attr, markPrefix); ok {

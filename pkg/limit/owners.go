@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +18,8 @@ import (
 const (
 	// listShards spreads the first charges of a new window, which each write the index, over its
 	// partitions. Later charges change nothing there, and cost nothing.
-	listShards   = "abcdefghijklmnopqrstuvwxyz234567"
-	parallelGets = 32
+	listShards      = "abcdefghijklmnopqrstuvwxyz234567"
+	parallelBatches = 8
 )
 
 func listPartition(b Budget, shard byte) string {
@@ -55,33 +56,51 @@ func (l *Limiter) Owners(ctx context.Context, b Budget, from, to time.Time) ([]O
 	if err != nil {
 		return nil, fmt.Errorf("limit: %w", err)
 	}
-	owned := make([]Owned, len(listed))
+	batches := slices.Collect(slices.Chunk(listed, dynamo.MaxBatch))
+	found := make([][]Owned, len(batches))
 	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(parallelGets)
-	for i, entry := range listed {
-		reads.Go(func() error {
-			key := dynamo.Key{PK: entry.String(dynamo.AttrPK), SK: entry.String(dynamo.AttrSK)}
-			item, err := l.table.Get(ctx, key)
-			if err != nil {
-				return err
-			}
-			counted, err := l.takeCensus(ctx, key, item, attribute(b))
-			if err != nil {
-				return err
-			}
-			start, err := time.Parse(windowLayout, key.SK)
-			owned[i] = Owned{Owner: entry.String(dynamo.AttrEntry), Start: start, Used: counted.used()}
+	reads.SetLimit(parallelBatches)
+	for i, batch := range batches {
+		reads.Go(func() (err error) {
+			found[i], err = l.usesOf(ctx, b, batch)
 			return err
 		})
 	}
 	if err := reads.Wait(); err != nil {
 		return nil, fmt.Errorf("limit: %w", err)
 	}
+	owned := slices.Concat(found...)
 	owned = slices.DeleteFunc(owned, func(o Owned) bool { return o.Used == 0 })
 	slices.SortFunc(owned, func(x, y Owned) int {
 		return cmp.Or(x.Start.Compare(y.Start), strings.Compare(x.Owner, y.Owner))
 	})
 	return owned, nil
+}
+
+// usesOf reads the counters of those entries of the index.
+func (l *Limiter) usesOf(ctx context.Context, b Budget, listed []dynamo.Item) ([]Owned, error) {
+	owners := map[dynamo.Key]string{}
+	for _, entry := range listed {
+		owners[entry.Key()] = entry.String(dynamo.AttrEntry)
+	}
+	items, err := l.table.GetAll(ctx, slices.Collect(maps.Keys(owners)))
+	if err != nil {
+		return nil, err
+	}
+	uses := make([]Owned, len(items))
+	for i, item := range items {
+		key := item.Key()
+		counted, err := l.takeCensus(ctx, key, item, attribute(b))
+		if err != nil {
+			return nil, err
+		}
+		start, err := time.Parse(windowLayout, key.SK)
+		if err != nil {
+			return nil, err
+		}
+		uses[i] = Owned{Owner: owners[key], Start: start, Used: counted.used()}
+	}
+	return uses, nil
 }
 
 func (l *Limiter) listed(ctx context.Context, b Budget, from, to time.Time) ([]dynamo.Item, error) {

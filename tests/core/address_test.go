@@ -54,7 +54,7 @@ func TestAddressBudgetComesBeforeTheCredential(t *testing.T) {
 			equal(t, "refused by", status(t, client.Get("/items"), http.StatusTooManyRequests).RefusedBy(), "ip")
 		})
 		for _, call := range cost.Calls {
-			if call.Operation == "GetItem" {
+			if strings.HasSuffix(call.Operation, "GetItem") {
 				t.Errorf("a credential was looked up: %s", call.Body)
 			}
 		}

@@ -72,7 +72,7 @@ func TestARequestCostsTheSameHoweverManyOverridesThereAre(t *testing.T) {
 		equal(t, fmt.Sprint("trips, reads and writes among ", size), fmt.Sprint(c.cost()), "1 0 1")
 		c.Clock.Advance(propagation)
 		// It reads the settings, the key, the user, the tenant, and the overrides of the last three.
-		equal(t, fmt.Sprint("with stale facts among ", size), fmt.Sprint(c.cost()), "1 7 1")
+		equal(t, fmt.Sprint("with stale facts among ", size), fmt.Sprint(c.cost()), "1 6 1")
 	}
 	equal(t, "the last customer's override", read(c.Client(c.Key("c399"))).RefusedBy(), "read")
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
@@ -37,18 +35,17 @@ func (s *Store) gone(item dynamo.Item) bool {
 // withUser reads a record and the user whose id begins the record's, side by side. Both are nil
 // when either is gone.
 func (s *Store) withUser(ctx context.Context, site, id string, key dynamo.Key) (dynamo.Item, *User, error) {
+	items, err := s.table.GetAll(ctx, []dynamo.Key{key, userKey(site, id[:userIDLength])})
 	var record dynamo.Item
 	var user *User
-	var reads errgroup.Group
-	reads.Go(func() (err error) {
-		user, err = s.findUser(ctx, site, id[:userIDLength])
-		return err
-	})
-	reads.Go(func() (err error) {
-		record, err = s.table.Get(ctx, key)
-		return err
-	})
-	if err := reads.Wait(); err != nil || user == nil || s.gone(record) {
+	for _, item := range items {
+		if item.Key() == key {
+			record = item
+		} else {
+			user = s.readUser(site, item)
+		}
+	}
+	if err != nil || user == nil || s.gone(record) {
 		return nil, nil, err
 	}
 	return record, user, nil

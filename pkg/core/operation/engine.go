@@ -26,7 +26,6 @@ const (
 // Config is what an Engine needs.
 type Config struct {
 	Table   *dynamo.Table
-	Batches *dynamo.Batches
 	Queue   *queue.Queue
 	Limiter *limit.Limiter
 	Policy  *policy.Policy
@@ -43,7 +42,6 @@ type Config struct {
 // Engine makes every transition.
 type Engine struct {
 	table    *dynamo.Table
-	batches  *dynamo.Batches
 	activity *activity.Log
 	queue    *queue.Queue
 	limiter  *limit.Limiter
@@ -67,7 +65,7 @@ func New(c Config) *Engine {
 	return &Engine{
 		table: c.Table, queue: c.Queue, policy: c.Policy, sender: c.Sender, chores: c.Chores, log: c.Log, now: c.Now,
 		limiter: c.Limiter, ring: c.Ring, observer: c.Observe, lastEnded: lastEnded, noRoom: noRoom,
-		activity: activity.New(c.Table, c.Now), batches: c.Batches,
+		activity: activity.New(c.Table, c.Now),
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 // sweepMarks finds the immediate writes that were started by a mark, and have not reported back.
 func (e *Engine) sweepMarks(ctx context.Context, ready func() error) error {
-	return e.limiter.FollowMarks(ctx, e.batches, e.now().Add(-timing.MarksListed), func(ids []string) error {
+	return e.limiter.FollowMarks(ctx, e.now().Add(-timing.MarksListed), func(ids []string) error {
 		if err := ready(); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (e *Engine) perhapsOpen(ctx context.Context, ids []string) (open []string, 
 	for _, id := range ids {
 		homes = append(homes, home(id))
 	}
-	items, err := e.batches.Get(ctx, slices.Compact(homes), dynamo.AttrPK, dynamo.AttrSK, dynamo.AttrTTL)
+	items, err := e.table.GetAll(ctx, slices.Compact(homes), dynamo.AttrPK, dynamo.AttrSK, dynamo.AttrTTL)
 	isOpen := map[dynamo.Key]bool{}
 	for _, item := range items {
 		isOpen[item.Key()] = item[dynamo.AttrTTL] == nil

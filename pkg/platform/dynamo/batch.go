@@ -11,45 +11,26 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// maxBatch is the most keys that DynamoDB takes in one call.
-const maxBatch = 100
+// MaxBatch is the most keys that DynamoDB takes in one call.
+const MaxBatch = 100
 
-// BatchClient is a Client that also reads many items in one call.
-type BatchClient interface {
-	Client
-	BatchGetItem(
-		context.Context, *dynamodb.BatchGetItemInput, ...func(*dynamodb.Options),
-	) (*dynamodb.BatchGetItemOutput, error)
-}
-
-// Batches reads a table a hundred items at a time.
-type Batches struct {
-	client BatchClient
-	table  string
-}
-
-// NewBatches returns the reader of the table of that name. It makes no call.
-func NewBatches(client BatchClient, table string) *Batches {
-	return &Batches{client: client, table: table}
-}
-
-// Get returns those of the items that exist, in no order. No key may be given twice. If any
-// attributes are named, it returns only those.
-func (b *Batches) Get(ctx context.Context, keys []Key, attrs ...string) (items []Item, err error) {
-	for batch := range slices.Chunk(keys, maxBatch) {
+// GetAll returns those of the items that exist, in no order, with a call for each hundred. No key may
+// be given twice. If any attributes are named, it returns only those.
+func (t *Table) GetAll(ctx context.Context, keys []Key, attrs ...string) (items []Item, err error) {
+	for batch := range slices.Chunk(keys, MaxBatch) {
 		wanted := batchRequest(batch, attrs)
 		// DynamoDB may leave some keys for another call. Where it would leave all, it fails.
 		for len(wanted.Keys) > 0 {
-			out, err := b.client.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
-				RequestItems: map[string]types.KeysAndAttributes{b.table: wanted},
+			out, err := t.client.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
+				RequestItems: map[string]types.KeysAndAttributes{t.name: wanted},
 			})
 			if err != nil {
 				return nil, fmt.Errorf("read items: %w", err)
 			}
-			for _, item := range out.Responses[b.table] {
+			for _, item := range out.Responses[t.name] {
 				items = append(items, item)
 			}
-			wanted.Keys = out.UnprocessedKeys[b.table].Keys
+			wanted.Keys = out.UnprocessedKeys[t.name].Keys
 		}
 	}
 	return items, nil
