@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/pkg/admin"
 	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/tests/bench/meter"
 	"github.com/weir/weir/tests/harness"
@@ -125,6 +126,22 @@ func TestAnAmountIsGivenBackWhenAWriteThatDiedIsSettled(t *testing.T) {
 	_, err = f.App.Operations.Settle(t.Context(), r, false, "operator", "")
 	harness.Must(t, err)
 	equal(t, "tips left", left(t, f.client, "tips"), 10)
+}
+
+func TestAWriteIsNotMarkedOnLimitsThatWentStaleDuringItsReservation(t *testing.T) {
+	f := start(t, harness.Options{}, nil)
+	passed(t, f.client.RPC("ping", "{}"))
+	_, err := operator(t, f).SetLimit(t.Context(), admin.LimitChange{Budget: "money", Limit: "0"})
+	harness.Must(t, err)
+	f.Clock.Advance(3900 * time.Millisecond)
+	f.Tap.Intercept(func(call harness.Call, pass func() (*http.Response, error)) (*http.Response, error) {
+		if call.Stores(operation.Reserved) {
+			f.Clock.Advance(1500 * time.Millisecond)
+		}
+		return pass()
+	})
+	equal(t, "refused by", onceOnlyWrites["keyed REST"](f.client).RefusedBy(), "money")
+	equal(t, "upstream calls", f.api.Count(), 0)
 }
 
 func TestWriteUnitsOfAnImmediateWrite(t *testing.T) {

@@ -158,3 +158,22 @@ func TestALateStartHasItsWholeTimeout(t *testing.T) {
 		}
 	})
 }
+
+func TestAMarkStaysWhileItsOutcomeIsNotStored(t *testing.T) {
+	forMarked(t, func(p *payments) {
+		next := p.draft
+		next.Key, next.Fingerprint = "another", "another"
+		later, err := p.first.Reserve(p.t.Context(), next)
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		res := p.reserve(p.first)
+		p.startByCharge(res)
+		p.delayed("PutItem", func() { res.Run(p.t.Context()) })
+		p.startByCharge(later)
+		p.now = p.now.Add(timing.Lease)
+		if p.passes() {
+			p.t.Error("a write that was sent does not hold its repeat")
+		}
+	})
+}
