@@ -37,7 +37,7 @@ func (a *Admin) Activity(ctx context.Context, filter activity.Filter) (activity.
 		return activity.Page{}, apierror.Invalid("There is no outcome %q; the outcomes are %s",
 			filter.Outcome, strings.Join(Outcomes, ", "))
 	}
-	return a.activity.List(ctx, filter)
+	return a.core.Operations.Activity(ctx, filter)
 }
 
 // Refusals returns the site's refusals in each of the last 60 minutes.

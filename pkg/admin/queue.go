@@ -2,19 +2,17 @@ package admin
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/core/queue"
-	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/telemetry/activity"
 )
 
-// Queue is the installation's one queue, with only this site's tasks named. Its lists come from an
-// index, so a new task may take a moment to show. One that has moved on never does.
+// Queue is the installation's one queue, with only this site's tasks named. What waits for a person
+// comes from an index, so a new task may take a moment to show there. One that has moved on never does.
 type Queue struct {
 	Depth, Capacity int           // of all sites
 	OldestWait      time.Duration // of the tasks of all sites that have not started
@@ -36,9 +34,23 @@ type TaskList struct {
 
 // QueueSummary returns the queue without its running and queued tasks, and up to limit in each other list.
 func (a *Admin) QueueSummary(ctx context.Context, limit int) (*Queue, error) {
+	return a.readQueue(ctx, limit, a.measure)
+}
+
+// Queue returns the queue, with up to limit tasks in each list.
+func (a *Admin) Queue(ctx context.Context, limit int) (*Queue, error) {
+	return a.readQueue(ctx, limit, func(ctx context.Context, q *Queue) error {
+		if err := a.measure(ctx, q); err != nil {
+			return err
+		}
+		return a.arrange(ctx, q, limit)
+	})
+}
+
+func (a *Admin) readQueue(ctx context.Context, limit int, readLine func(context.Context, *Queue) error) (*Queue, error) {
 	q := &Queue{Capacity: a.core.Policy.Queue.Capacity, MayPause: a.MayPause()}
 	var reads errgroup.Group
-	reads.Go(func() error { return a.measure(ctx, q) })
+	reads.Go(func() error { return readLine(ctx, q) })
 	reads.Go(func() (err error) {
 		q.Approvals, err = a.waiting(ctx, operation.AwaitingApproval, limit)
 		return err
@@ -50,48 +62,40 @@ func (a *Admin) QueueSummary(ctx context.Context, limit int) (*Queue, error) {
 	return q, reads.Wait()
 }
 
-// Queue returns the queue, with up to limit tasks in each list.
-func (a *Admin) Queue(ctx context.Context, limit int) (q *Queue, err error) {
-	var listed []activity.Entry
-	var reads errgroup.Group
-	reads.Go(func() (err error) {
-		q, err = a.QueueSummary(ctx, limit)
-		return err
-	})
-	reads.Go(func() (err error) {
-		unfinished := []string{string(operation.Queued), string(operation.Running)}
-		listed, _, err = a.Tasks(ctx, unfinished, "", policy.MaxQueueCapacity)
-		return err
-	})
-	if err := reads.Wait(); err != nil {
-		return nil, err
-	}
-	q.arrange(listed, a.Now(), limit)
-	return q, nil
-}
-
 // arrange lists the site's tasks as the line and the board have them, which do not lag.
-func (q *Queue) arrange(listed []activity.Entry, now time.Time, limit int) {
-	queued := map[string]activity.Entry{}
-	for _, entry := range slices.Backward(listed) {
+func (a *Admin) arrange(ctx context.Context, q *Queue, limit int) error {
+	var tasks []queue.Entry
+	ours := 0
+	for _, entry := range q.view.Line {
+		if entry.MayBeOf(a.site.Name) {
+			ours++
+			if q.view.Seated(entry.Slot.Task()) {
+				tasks = append(tasks, entry)
+			}
+		}
+	}
+	wanted := len(tasks) + limit + 1 // one more tells whether there are more
+	for turn := range q.view.Turns(a.Now()) {
+		if len(tasks) == min(ours, wanted+limit) { // some may have ended, or not be stored yet
+			break
+		}
+		if turn.MayBeOf(a.site.Name) {
+			tasks = append(tasks, turn)
+		}
+	}
+	entries, err := a.core.Operations.Describe(ctx, q.view, a.site.Name, tasks, wanted)
+	for _, entry := range entries {
 		switch {
-		case !q.view.Has(entry.ID):
 		case q.view.Seated(entry.ID) || entry.Outcome == string(operation.Running):
 			entry.Outcome = string(operation.Running)
 			q.Running.Entries = append(q.Running.Entries, entry)
+		case len(q.Queued.Entries) == limit:
+			q.Queued.More = true
 		default:
-			queued[entry.ID] = entry
-		}
-	}
-	q.Queued.More = len(queued) > limit
-	for turn := range q.view.Turns(now) {
-		if len(q.Queued.Entries) == min(len(queued), limit) {
-			break
-		}
-		if entry, ours := queued[turn.Slot.Task()]; ours {
 			q.Queued.Entries = append(q.Queued.Entries, entry)
 		}
 	}
+	return err
 }
 
 // waiting returns the oldest operations in that state, each checked against its record.
@@ -119,7 +123,7 @@ func (a *Admin) waiting(ctx context.Context, state operation.State, limit int) (
 }
 
 func (a *Admin) measure(ctx context.Context, q *Queue) (err error) {
-	q.view, err = a.core.Queue.Look(ctx)
+	q.view, err = a.core.Queue.Peek(ctx)
 	if err != nil {
 		return err
 	}

@@ -172,7 +172,7 @@ func TestConsoleShowsWhatWasDoneWhileTheIndexesLag(t *testing.T) {
 	late := alice.Tool("import", `{"late":true}`).Task("task_id")
 	lacks(t, root.html("/activity"), late, "task cancel") // so the indexes do lag
 	lacks(t, root.html("/queue"), cancelled, waiting, uncertain)
-	equal(t, "still queued", fmt.Sprint(queuedOn(root)), fmt.Sprint([]string{kept}))
+	equal(t, "still queued", fmt.Sprint(queuedOn(root)), fmt.Sprint([]string{kept, late}))
 	for _, path := range []string{"", "/queue"} {
 		contains(t, root.page(path), "Tasks in the queue 2 of 300", "Awaiting approval 0", "Uncertain writes 0")
 	}

@@ -43,7 +43,7 @@ func (e *Engine) findFormerTasks(ctx context.Context) (found formerTasks, err er
 	listed := make([][]activity.Entry, len(sites))
 	for i, site := range sites {
 		reads.Go(func() (err error) {
-			listed[i], err = e.CreatedBy(ctx, site, Queued, e.now().Add(-timing.SlotLease))
+			listed[i], err = e.activity.Until(ctx, site, string(Queued), e.now().Add(-timing.SlotLease))
 			return err
 		})
 	}

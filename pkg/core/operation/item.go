@@ -34,6 +34,8 @@ func (r *Record) attrs() dynamo.Attrs {
 		attrs[dynamo.AttrTTL] = expires.Unix() + 1
 	}
 	switch {
+	case r.filedByQueue():
+		maps.Copy(attrs, r.queuedAttrs())
 	case r.Listed():
 		maps.Copy(attrs, r.entry().Attrs())
 	case r.State == Running: // so that the sweeper finds it if its function dies

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/pkg/telemetry/activity"
@@ -43,11 +44,24 @@ func (r *Record) entry() activity.Entry {
 func (e *Engine) List(
 	ctx context.Context, site string, outcomes []string, after string, limit int,
 ) (entries []activity.Entry, next string, err error) {
-	page, err := e.activity.List(ctx, activity.Filter{Site: site, Operations: outcomes, Cursor: after, Limit: limit})
+	page, err := e.Activity(ctx, activity.Filter{Site: site, Operations: outcomes, Cursor: after, Limit: limit})
 	return page.Entries, page.Next, err
 }
 
-// CreatedBy lists a site's operations in that state that were asked for by then, oldest first.
+// CreatedBy lists a site's operations in that state that were asked for by then, oldest first. Of running
+// tasks, it has only those of format 1.
 func (e *Engine) CreatedBy(ctx context.Context, site string, state State, latest time.Time) ([]activity.Entry, error) {
-	return e.activity.Until(ctx, site, string(state), latest)
+	if state != Queued {
+		return e.activity.Until(ctx, site, string(state), latest)
+	}
+	var entries []activity.Entry
+	filter := activity.Filter{Site: site, Outcome: string(Queued), OldestFirst: true, Limit: activity.MaxLimit}
+	for {
+		page, err := e.Activity(ctx, filter)
+		entries = append(entries, page.Entries...)
+		if err != nil || page.Next == "" {
+			return slices.DeleteFunc(entries, func(entry activity.Entry) bool { return entry.Time.After(latest) }), err
+		}
+		filter.Cursor = page.Next
+	}
 }

@@ -34,7 +34,7 @@ func (r *Record) lineEntry() queue.Entry {
 		tenant = dynamo.Join(r.Caller.Site, "tenant", r.Caller.Tenant)
 	}
 	return queue.Entry{
-		Slot: r.Slot, Ticket: r.Place.Ticket, Front: r.Place.Front,
+		Slot: r.Slot, Ticket: r.Place.Ticket, Front: r.Place.Front, Site: r.Caller.Site, Asked: r.Created,
 		Owner: queue.Name(owner), Tenant: queue.Name(cmp.Or(tenant, owner)),
 	}
 }

@@ -19,8 +19,8 @@ const (
 	attrCleared = "cleared"
 )
 
-// front returns the entry that the tally itself holds, if there is one.
-func (t Tally) front() (entry Entry, held bool) {
+// Front returns the entry that the tally itself holds, if there is one.
+func (t Tally) Front() (entry Entry, held bool) {
 	stored := t.item.String(attrFront)
 	if stored == "" {
 		return Entry{}, false
@@ -40,7 +40,7 @@ func (t Tally) front() (entry Entry, held bool) {
 }
 
 func (t Tally) isFront(slot Slot) bool {
-	front, held := t.front()
+	front, held := t.Front()
 	return held && front.Slot == slot
 }
 

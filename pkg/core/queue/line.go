@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
+	"github.com/weir/weir/pkg/policy"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	attrOwner     = "o"
 	attrTenant    = "t"
 	attrNotBefore = "w"
+	attrSite      = "s"
+	attrAsked     = "a"
 )
 
 // Entry is an unfinished task in the line. It is written before the task's record, which has the last word.
@@ -28,7 +31,14 @@ type Entry struct {
 	// NotBefore saves workers the look at a task that waits for its upstream.
 	NotBefore time.Time
 	Front     bool // the tally holds it
+
+	// Site and Asked, when the task was submitted, are for lists. Of the front, only its record has them.
+	Site  string
+	Asked time.Time
 }
+
+// MayBeOf reports whether the entry's task can be that site's.
+func (e Entry) MayBeOf(site string) bool { return e.Front || e.Site == site }
 
 func entryKey(slot Slot) dynamo.Key { return dynamo.Key{PK: linePartition, SK: string(slot)} }
 
@@ -43,6 +53,12 @@ func (q *Queue) Enlist(ctx context.Context, entry Entry) error {
 	}
 	if entry.Tenant != entry.Owner {
 		attrs[attrTenant] = entry.Tenant
+	}
+	if entry.Site != policy.MainSite {
+		attrs[attrSite] = entry.Site
+	}
+	if asked := entry.Asked.UnixMicro(); asked != entry.Slot.Taken().UnixMicro() {
+		attrs[attrAsked] = asked
 	}
 	if err := q.table.Put(ctx, entryKey(entry.Slot), attrs, nil); err != nil {
 		return err
@@ -74,6 +90,8 @@ func (q *Queue) line(ctx context.Context) ([]Entry, error) {
 			Owner:     owner,
 			Tenant:    cmp.Or(item.String(attrTenant), owner),
 			NotBefore: item.Time(attrNotBefore),
+			Site:      cmp.Or(item.String(attrSite), policy.MainSite),
+			Asked:     time.UnixMicro(cmp.Or(item.Int(attrAsked), slot.Taken().UnixMicro())),
 		}
 	}
 	slices.SortFunc(entries, byTicket)

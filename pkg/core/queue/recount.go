@@ -40,7 +40,7 @@ func (v *View) holders() (owners, spent []string) {
 			owners = append(owners, entry.Owner)
 		}
 	}
-	if front, held := v.Tally.front(); held && promises[promiseOf(front.Slot)] != "" { // it has been forgotten
+	if front, held := v.Tally.Front(); held && promises[promiseOf(front.Slot)] != "" { // it has been forgotten
 		delete(promises, promiseOf(front.Slot))
 		spent = append(spent, promiseOf(front.Slot))
 	}

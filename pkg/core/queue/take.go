@@ -56,7 +56,7 @@ func (q *Queue) Take(ctx context.Context, entry Entry, bounds policy.Queue, allo
 		return Place{}, Tally{}, err // a recount clears the kept promises
 	}
 	tally := Tally{item}
-	if front, _ := tally.front(); front.Slot == slot {
+	if front, _ := tally.Front(); front.Slot == slot {
 		return Place{Ticket: front.Ticket, Front: true}, tally, nil
 	}
 	ordinal := tally.count(servedPrefix+bucket) + tally.count(bucket) - 1

@@ -64,7 +64,7 @@ func (t Tally) BusySince(slot Slot, workers int) time.Time {
 
 // frontStarted is when the front starts unless something holds it, which spares its worker a write.
 func (t Tally) frontStarted() time.Time {
-	front, held := t.front()
+	front, held := t.Front()
 	if !held || !front.NotBefore.IsZero() || t.Paused() {
 		return time.Time{}
 	}

@@ -46,7 +46,7 @@ func (v *View) VacateCleared() {
 // that no slot has come or gone since an earlier view, which may be nil. So a lone worker reads a
 // backlog only once.
 func (q *Queue) ReadLine(ctx context.Context, view, earlier *View) error {
-	front, held := view.Tally.front()
+	front, held := view.Tally.Front()
 	switch {
 	case earlier != nil && earlier.lineHoldsFor(view.Tally):
 		view.Line = earlier.Line
@@ -66,7 +66,7 @@ func (q *Queue) readWholeLine(ctx context.Context, view *View) error {
 
 func (v *View) setLine(stored []Entry) {
 	v.Line = stored
-	if front, held := v.Tally.front(); held {
+	if front, held := v.Tally.Front(); held {
 		v.Add(front)
 	}
 }
@@ -74,7 +74,7 @@ func (v *View) setLine(stored []Entry) {
 func (v *View) lineHoldsFor(later Tally) bool {
 	same := func(attr string) bool { return v.Tally.count(attr) == later.count(attr) }
 	onTheirWay := v.Tally.promises()
-	if front, held := v.Tally.front(); held {
+	if front, held := v.Tally.Front(); held {
 		delete(onTheirWay, promiseOf(front.Slot))
 	}
 	return same(attrTickets) && same(attrEpoch) && len(onTheirWay) == 0

@@ -36,9 +36,7 @@ func (l *Log) List(ctx context.Context, f Filter) (Page, error) {
 	if err := f.check(); err != nil {
 		return Page{}, err
 	}
-	if f.Limit == 0 {
-		f.Limit = DefaultLimit
-	}
+	f.Limit = f.PageSize()
 	page, err := l.fill(ctx, f)
 	if err != nil {
 		return Page{}, fmt.Errorf("list activity: %w", err)
@@ -106,10 +104,17 @@ func newMerge(f Filter, now time.Time) merge {
 func (l *Log) Until(ctx context.Context, site, outcome string, latest time.Time) ([]Entry, error) {
 	const afterEveryID = "~"
 	queries := withOutcome(site, outcome).queries()
+	for i := range queries {
+		queries[i].To = Entry{Time: latest, ID: afterEveryID}.SortKey()
+	}
+	return l.readAll(ctx, queries)
+}
+
+// readAll makes the queries side by side, and returns their entries, the oldest first.
+func (l *Log) readAll(ctx context.Context, queries []dynamo.Query) ([]Entry, error) {
 	found := make([][]dynamo.Item, len(queries))
 	var reads errgroup.Group
 	for i, query := range queries {
-		query.To = Entry{Time: latest, ID: afterEveryID}.SortKey()
 		reads.Go(func() (err error) {
 			found[i], err = l.table.Query(ctx, query)
 			return err
