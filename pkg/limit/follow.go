@@ -41,24 +41,50 @@ func markListing(key dynamo.Key) dynamo.Attrs {
 func (l *Limiter) FollowMarks(
 	ctx context.Context, ended time.Time, visit func(names []string) error,
 ) error {
-	followed, err := l.table.Get(ctx, followedKey)
-	if err != nil {
+	open, _ := Budget{}.bounds(ended)
+	pages := make([]dynamo.Query, markShards)
+	lasts := make([]string, markShards)
+	var followed dynamo.Item
+	// Each shard's last entry is read beside the progress, so that finding nothing new takes one round trip.
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		followed, err = l.table.Get(ctx, followedKey)
+		return err
+	})
+	for shard := range markShards {
+		pages[shard] = dynamo.Query{
+			Index: dynamo.ByOutcome, Partition: markPartition(shard), Limit: followPage, To: open.Format(windowLayout),
+		}
+		reads.Go(func() (err error) {
+			lasts[shard], err = l.lastListed(ctx, pages[shard])
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
 		return fmt.Errorf("limit: %w", err)
 	}
-	open, _ := Budget{}.bounds(ended)
 	var shards errgroup.Group
-	for shard := range markShards {
-		partition := markPartition(shard)
-		page := dynamo.Query{
-			Index: dynamo.ByOutcome, Partition: partition, Limit: followPage,
-			After: followed.String(followedAttr(partition)), To: open.Format(windowLayout),
+	for shard, page := range pages {
+		page.After = followed.String(followedAttr(page.Partition))
+		if lasts[shard] > page.After {
+			shards.Go(func() error { return l.follow(ctx, page, visit) })
 		}
-		shards.Go(func() error { return l.follow(ctx, page, visit) })
 	}
 	if err := shards.Wait(); err != nil {
 		return fmt.Errorf("limit: follow marks: %w", err)
 	}
 	return nil
+}
+
+// lastListed returns the sort key at which the query ends, or "" if it finds nothing.
+func (l *Limiter) lastListed(ctx context.Context, query dynamo.Query) (string, error) {
+	query.Descending = true
+	query.Limit = 1
+	listed, err := l.table.Query(ctx, query)
+	if len(listed) == 0 {
+		return "", err
+	}
+	return listed[0].String(dynamo.AttrAt), nil
 }
 
 func followedAttr(partition string) string { return strings.ReplaceAll(partition, "#", "_") }
