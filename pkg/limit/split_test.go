@@ -222,3 +222,16 @@ func TestAThrottledBudgetMovesToItsParts(t *testing.T) {
 		t.Errorf("admitted %d, the first in part %d", len(admitted), admitted[0].Part)
 	}
 }
+
+func TestSmallChargesUseAllPartsAgainAfterALargeAmount(t *testing.T) {
+	f := newFleet(1, soon)
+	f.spend(t, 10, shared(100_000, 1))
+	f.spend(t, 1, shared(100_000, 60_000))
+	charges := map[int]int{}
+	for _, usage := range f.spend(t, 100, shared(100_000, 1)) {
+		charges[usage.Part]++
+	}
+	if len(charges) != 4 {
+		t.Errorf("the charges went to the parts %v, want all four", charges)
+	}
+}
