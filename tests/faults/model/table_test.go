@@ -71,7 +71,8 @@ func (d dice) call(t *testing.T) func(*dynamo.Table) string {
 		{Set: dynamo.Attrs{"text": d.word()}, Add: dynamo.Attrs{"count": 1 + d.IntN(3), "members": []string{d.word()}}},
 		{Add: dynamo.Attrs{"members": []string{d.word()}}, Remove: []string{"text"}},
 		{Delete: dynamo.Attrs{"members": []string{d.word()}}, Remove: []string{string(dynamo.BySite)}},
-	}[d.IntN(3)]
+		{Default: dynamo.Attrs{"count": d.IntN(12)}, Set: dynamo.Attrs{"text": d.word()}},
+	}[d.IntN(4)]
 	change.If = condition
 	query := dynamo.Query{Partition: "p", Descending: d.IntN(2) == 0, Limit: d.IntN(3)}
 	if d.IntN(2) == 0 {
