@@ -47,7 +47,9 @@ func (a *Admin) Queue(ctx context.Context, limit int) (*Queue, error) {
 	})
 }
 
-func (a *Admin) readQueue(ctx context.Context, limit int, readLine func(context.Context, *Queue) error) (*Queue, error) {
+func (a *Admin) readQueue(
+	ctx context.Context, limit int, readLine func(context.Context, *Queue) error,
+) (*Queue, error) {
 	q := &Queue{Capacity: a.core.Policy.Queue.Capacity, MayPause: a.MayPause()}
 	var reads errgroup.Group
 	reads.Go(func() error { return readLine(ctx, q) })
