@@ -20,8 +20,8 @@ const (
 	listedWidth = 12
 )
 
-// followedKey is the item that holds, for each of those partitions, how far its marks have been followed.
-var followedKey = dynamo.Key{PK: "marks#followed"}
+// followedKey is the item that holds, for each of those partitions, how far a pass has followed its marks.
+func followedKey(pass string) dynamo.Key { return dynamo.Key{PK: "marks#followed", SK: pass} }
 
 func markPartition(shard int) string { return fmt.Sprint("limit#marks#", shard) }
 
@@ -33,13 +33,13 @@ func markListing(key dynamo.Key) dynamo.Attrs {
 }
 
 // FollowMarks hands visit the names of the marks that are left in the minutes that had ended by then,
-// in batches, several at a time. It goes on from where the last call in any process stopped, so a
-// batch comes again only if visit failed, or if two calls overlap.
+// in batches, several at a time. It goes on from where the last call for that pass stopped, in any
+// process, so a batch comes again only if visit failed, or if two calls overlap.
 //
 // It needs the index "by_outcome", with the string keys "by_outcome" and "at". A mark that is set or
-// indexed after its minute has been followed is missed, so leave time for both.
+// indexed after its minute has been followed is missed by that pass, so leave time for both.
 func (l *Limiter) FollowMarks(
-	ctx context.Context, ended time.Time, visit func(names []string) error,
+	ctx context.Context, pass string, ended time.Time, visit func(names []string) error,
 ) error {
 	open, _ := Budget{}.bounds(ended)
 	pages := make([]dynamo.Query, markShards)
@@ -48,7 +48,7 @@ func (l *Limiter) FollowMarks(
 	// Each shard's last entry is read beside the progress, so that finding nothing new takes one round trip.
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
-		followed, err = l.table.Get(ctx, followedKey)
+		followed, err = l.table.Get(ctx, followedKey(pass))
 		return err
 	})
 	for shard := range markShards {
@@ -67,7 +67,7 @@ func (l *Limiter) FollowMarks(
 	for shard, page := range pages {
 		page.After = followed.String(followedAttr(page.Partition))
 		if lasts[shard] > page.After {
-			shards.Go(func() error { return l.follow(ctx, page, visit) })
+			shards.Go(func() error { return l.follow(ctx, pass, page, visit) })
 		}
 	}
 	if err := shards.Wait(); err != nil {
@@ -91,7 +91,7 @@ func followedAttr(partition string) string { return strings.ReplaceAll(partition
 
 // follow goes through one partition of the index, from that page on.
 func (l *Limiter) follow(
-	ctx context.Context, page dynamo.Query, visit func(names []string) error,
+	ctx context.Context, pass string, page dynamo.Query, visit func(names []string) error,
 ) error {
 	for {
 		listed, err := l.table.Query(ctx, page)
@@ -107,7 +107,7 @@ func (l *Limiter) follow(
 		}
 		page.After = listed[len(listed)-1].String(dynamo.AttrAt)
 		progress := dynamo.Attrs{dynamo.AttrVersion: formatVersion, followedAttr(page.Partition): page.After}
-		_, err = l.table.Update(ctx, followedKey, dynamo.Change{Set: progress})
+		_, err = l.table.Update(ctx, followedKey(pass), dynamo.Change{Set: progress})
 		if err != nil || len(listed) < page.Limit {
 			return err
 		}

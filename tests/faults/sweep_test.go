@@ -1,11 +1,14 @@
 package faults
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/weir/weir/pkg/core/operation"
+	"github.com/weir/weir/pkg/core/timing"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/tests/harness"
@@ -34,6 +37,34 @@ func TestTheSweeperEndsWritesWhoseProcessDied(t *testing.T) {
 	equal(t, "slots", f.slots(), 0)
 	equal(t, "message", f.take(f.QueueURL), "")
 	equal(t, "arrivals", f.api.Count(), 2)
+}
+
+func TestTheSweeperEndsADeadWriteThatTheIndexListedLate(t *testing.T) {
+	f := start(t, nil)
+	f.dieAt(storing(operation.Succeeded), func() { f.client.At(f.URLs[1]).With("Idempotency-Key", "k").Post("/pay", "{}") })
+	var scanned struct {
+		Items []map[string]struct{ S string }
+	}
+	harness.Must(t, json.Unmarshal([]byte(f.Dynamo("Scan", "").Body), &scanned))
+	marked := scanned.Items[slices.IndexFunc(scanned.Items, func(item map[string]struct{ S string }) bool {
+		return strings.HasPrefix(item["by_outcome"].S, "limit#marks#")
+	})]
+	key := dynamo.Key{PK: marked["pk"].S, SK: marked["sk"].S}
+	_, err := f.App.Table.Update(t.Context(), key, dynamo.Change{Remove: []string{"by_outcome"}})
+	harness.Must(t, err)
+
+	f.Clock.NextMinute()
+	f.client.With("Idempotency-Key", "later").Post("/pay", "{}") // the sweeper moves on to this one
+	f.Clock.Advance(overdue)
+	f.sweep()
+	_, err = f.App.Table.Update(t.Context(), key, dynamo.Change{Set: dynamo.Attrs{"by_outcome": marked["by_outcome"].S}})
+	harness.Must(t, err)
+	f.sweep()
+	equal(t, "uncertain after the first pass", f.listed(operation.Uncertain), 0)
+
+	f.Clock.Advance(timing.MarksListedLate)
+	f.sweep()
+	equal(t, "uncertain after the second", f.listed(operation.Uncertain), 1)
 }
 
 func TestTheSweeperQueuesAnInterruptedReadAgain(t *testing.T) {

@@ -3,17 +3,17 @@ package operation
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/weir/weir/pkg/core/timing"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 // sweepMarks finds the immediate writes that were started by a mark, and have not reported back.
-func (e *Engine) sweepMarks(ctx context.Context, ready func() error) error {
-	return e.limiter.FollowMarks(ctx, e.now().Add(-timing.MarksListed), func(ids []string) error {
+func (e *Engine) sweepMarks(ctx context.Context, pass string, ended time.Time, ready func() error) error {
+	return e.limiter.FollowMarks(ctx, pass, ended, func(ids []string) error {
 		if err := ready(); err != nil {
 			return err
 		}

@@ -82,6 +82,8 @@ const (
 	OwnLease = 10 * time.Second
 	// MarksListed is how long after a minute's end the marks of its writes are all set, and in the index.
 	MarksListed = 30 * time.Second
+	// MarksListedLate is the same for an index that has fallen behind.
+	MarksListedLate = 6 * time.Hour
 	// SlotLease is how long a queue slot is kept for a task that is not stored yet.
 	SlotLease = 30 * time.Second
 	// FenceKept is how long such a task is then kept from being stored after all. No process lives that long.
