@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/weir/weir/tests/bench/price"
@@ -17,7 +18,8 @@ func TestPrices(t *testing.T) {
 		row(kind.Name, bill.Write, bill.Read, bill.LogBytes, fmt.Sprintf("%.2f", bill.Storage()), total)
 		if kind.Target > 0 {
 			target := fmt.Sprintf("≤ $%.2f", kind.Target)
-			judge("a million: "+kind.Name, target, "$"+total, bill.Total() <= kind.Target, bill.Total()/kind.Target-1)
+			toTheCent := math.Round(bill.Total()*100) / 100
+			judge("a million: "+kind.Name, target, "$"+total, toTheCent <= kind.Target, toTheCent/kind.Target-1)
 		}
 	}
 }

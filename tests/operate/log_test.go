@@ -135,6 +135,9 @@ func TestALineLeavesOutWhatGoesWithoutSaying(t *testing.T) {
 	}
 	equal(t, "a read", fieldsAfter(read(alice)), "action client correlation_id ip method ms path status time user")
 	equal(t, "a tool call", fieldsAfter(look(alice)), "action client correlation_id ip ms status time user")
+	lacks(t, fieldsAfter(alice.Tool("pay", "{}")), "task_id")
+	contains(t, fieldsAfter(alice.Tool("report", "{}")), "task_id")
+	contains(t, fieldsAfter(alice.With("Idempotency-Key", "k").Post("/broken", "{}")), "task_id")
 	contains(t, fieldsAfter(alice.Post("/sites/shop/mcp", "{}")), "method", "path", "site")
 	f.Tap.Intercept(harness.Down)
 	contains(t, fieldsAfter(pay(alice)), "level", "Stack", "_aws")

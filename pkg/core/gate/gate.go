@@ -65,6 +65,8 @@ type Receipt struct {
 	// Delegated names the other site whose tool it calls, if it does.
 	Delegated string
 	TaskID    string
+	// Succeeded says that TaskID is of an immediate write that this request has seen through.
+	Succeeded bool
 	// Recorded says that an operation's record is this request's activity entry.
 	Recorded bool
 	// Replayed says that the key had been used, and the answer is that first request's outcome.

@@ -94,6 +94,7 @@ func written(record *operation.Record, result upstream.Result) (Outcome, error) 
 	outcome := Outcome{Operation: record, Response: result.Response}
 	if record != nil && record.Listed() {
 		outcome.TaskID = record.ID
+		outcome.Succeeded = record.State == operation.Succeeded
 		outcome.Recorded = true
 	}
 	if result.Response == nil {

@@ -41,7 +41,9 @@ func fields(r *Request) []slog.Attr {
 		text("client", r.Caller.Client)
 	}
 	text("action", scrub(r.Action))
-	text("task_id", r.TaskID)
+	if !r.Succeeded { // nobody has to follow that up, and the correlation id finds its record
+		text("task_id", r.TaskID)
+	}
 	if r.Replayed {
 		attrs = append(attrs, slog.Bool("replayed", true))
 	}

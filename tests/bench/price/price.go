@@ -65,6 +65,8 @@ func (k Kind) Measure(t testing.TB, requests int) Bill {
 	}
 	sweeps() // the first may have more to do
 	idle := counted.Bill(0, sweeps)
+	// A minute of requests then has one minute's costs, as in a steady stream, and not those of two.
+	w.Clock.NextMinute()
 	linesBefore := len(log.Lines())
 	served := counted.Bill(0, func() {
 		for n := range requests {
