@@ -44,7 +44,7 @@ func (l *Limiter) replan(ctx context.Context, c *counter, s census) (dynamo.Item
 		return nil, err
 	}
 	attr := planAttribute(c.attrs[0])
-	change := dynamo.Change{Set: c.upkeep(), If: dynamo.Equal(attr, s.plan.String())}
+	change := dynamo.Change{Set: c.upkeep(), If: dynamo.Equal(attr, s.String())}
 	if s.number == 0 {
 		s.parts = l.splitting.Parts
 		change.If = dynamo.Absent(attr)

@@ -44,7 +44,7 @@ var floods = map[string]struct {
 	kind
 	addresses
 	credential
-	usesUp bool // a budget of the others'
+	usesUp   bool // a budget of the others'
 	timesOut bool // at the upstream, which is noted in the site's settings
 }{
 	"reads":                             {rules: largeShares},
@@ -57,8 +57,8 @@ var floods = map[string]struct {
 	"tool writes under raised limits":   {rules: largeShares + limitsRaised, kind: toolWrite},
 	"submissions from many addresses":   {rules: largeShares, kind: submission, addresses: manyAddresses},
 	"submissions without limits":        {rules: largeShares + limitsOff, kind: submission},
-	"reads that time out": {rules: largeShares + limitsOff, timesOut: true},
-	"writes that time out": {rules: largeShares + limitsOff, kind: keyedWrite, timesOut: true},
+	"reads that time out":               {rules: largeShares + limitsOff, timesOut: true},
+	"writes that time out":              {rules: largeShares + limitsOff, kind: keyedWrite, timesOut: true},
 	"made-up keys":                      {rules: largeShares, credential: madeUpKeys},
 	"made-up keys from many addresses":  {rules: largeShares, credential: madeUpKeys, addresses: manyAddresses},
 	"wrong secrets from many addresses": {rules: largeShares, credential: wrongSecrets, addresses: manyAddresses},

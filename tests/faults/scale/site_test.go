@@ -63,16 +63,16 @@ func TestMain(m *testing.M) {
 
 // site is an installation. It is also its instances' SQS and upstream.
 type site struct {
-	t        *testing.T
-	policy   *policy.Policy
-	storage  model.Shared
-	capacity model.Capacity
-	admin    *app.App
-	rest     function
-	mcp      function
-	sent     atomic.Int64 // calls that have reached the upstream
-	unanswered string // the user whose calls time out there
-	wakeUps  chan string
+	t          *testing.T
+	policy     *policy.Policy
+	storage    model.Shared
+	capacity   model.Capacity
+	admin      *app.App
+	rest       function
+	mcp        function
+	sent       atomic.Int64 // calls that have reached the upstream
+	unanswered string       // the user whose calls time out there
+	wakeUps    chan string
 }
 
 // function gives each request to the instance that has been idle longest, which knows least.
