@@ -18,8 +18,11 @@ func TestAFloodOfBadKeysCostsFewReadsAndLetsGoodKeysIn(t *testing.T) {
 		f.must(err)
 		var reads atomic.Int32
 		f.storage.Intercept(func(_ context.Context, operation string, apply func() error) error {
-			if operation == "GetItem" {
+			switch operation {
+			case "GetItem":
 				reads.Add(1)
+			case "BatchGetItem": // a key and its user
+				reads.Add(2)
 			}
 			return apply()
 		})
