@@ -13,7 +13,7 @@ import (
 
 // LoginCode returns a code that signs the user in once. The attempt may be empty.
 func (a *Admin) LoginCode(ctx context.Context, name string, attempt identity.Attempt) (string, error) {
-	code, repeated, err := a.core.Identity.CreateLoginCodeOnce(ctx, a.site.Name, name, attempt)
+	code, repeated, err := a.core.Identity.CreateLoginCode(ctx, a.site.Name, name, attempt)
 	if err == nil && !repeated {
 		a.record(ctx, "login", "Made a sign-in code for %s", name)
 	}

@@ -131,7 +131,7 @@ func (a *Admin) unset(
 	if err != nil {
 		return settings.Rule{}, err
 	}
-	rule, err := a.core.Settings.UnsetIf(ctx, a.site.Name, a.budgetNamed(name), target, wanted)
+	rule, err := a.core.Settings.Unset(ctx, a.site.Name, a.budgetNamed(name), target, wanted)
 	if err == nil {
 		a.record(ctx, "limits unset", "Removed %s", rule)
 	}

@@ -7,10 +7,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/catalog"
@@ -165,49 +162,4 @@ func (a *App) Upgrader() upgrade.Upgrader { return upgrade.Upgrader{Services: a.
 // Describe stores what the command line needs to know of the installation, which is at that URL.
 func (a *App) Describe(ctx context.Context, url string) error {
 	return a.Installation.Describe(ctx, url, a.Policy)
-}
-
-// Sweep does the work of each minute: it picks up what dead processes left, and upgrades stored data.
-// Before it changes anything, it adopts a restored table.
-func (a *App) Sweep(ctx context.Context) error {
-	var format *installation.Format
-	adopted := sync.OnceValue(func() (err error) {
-		format, err = a.Installation.Format(ctx)
-		if err != nil {
-			return err
-		}
-		return a.restorer.Run(ctx)
-	})
-	var work errgroup.Group
-	work.Go(func() error { return a.Operations.SweepAfter(ctx, adopted) })
-	work.Go(func() error {
-		if err := adopted(); err != nil {
-			return err
-		}
-		return a.bell.RingAll(ctx)
-	})
-	work.Go(func() error {
-		if err := adopted(); err != nil || format.Step == installation.Done {
-			return err
-		}
-		return a.Upgrader().RunInTime(ctx)
-	})
-	return work.Wait()
-}
-
-// Sweeper returns the Lambda handler of the schedule. Its first run also describes the installation.
-func (a *App) Sweeper(url string) func(context.Context) error {
-	described := false
-	return func(ctx context.Context) error {
-		var work errgroup.Group
-		work.Go(func() error { return a.Sweep(ctx) })
-		if !described {
-			work.Go(func() error {
-				err := a.Describe(ctx, url)
-				described = err == nil
-				return err
-			})
-		}
-		return work.Wait()
-	}
 }

@@ -207,7 +207,7 @@ func TestApproveIsOfferedOnlyForATaskThatCanRun(t *testing.T) {
 	s.setWrites(true)
 	wantText(t, ann.open(asked.url), approve)
 
-	_, err := s.App.Identity.SetUser(t.Context(), s.name, "ann", identity.SplitRights("read write"))
+	_, err := s.App.Identity.ChangeUser(t.Context(), s.name, "ann", identity.UserChange{Can: new(identity.SplitRights("read write"))})
 	harness.Must(t, err)
 	wantText(t, ann.open(asked.url), "lacks the money capability")
 	wantNoText(t, ann.page, approve)

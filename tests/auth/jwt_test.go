@@ -13,6 +13,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/oauth2-proxy/mockoidc"
 
+	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/tests/harness"
 )
@@ -73,7 +74,7 @@ func TestTheOperatorsJWTsWorkOnREST(t *testing.T) {
 	wantStatus(t, s.as(token).Get("/read"), http.StatusForbidden)
 	s.block(name, false)
 	wantStatus(t, s.as(token).Post("/write", "{}"), http.StatusOK)
-	_, err := s.App.Identity.SetUser(t.Context(), s.name, name, []policy.Right{policy.Read})
+	_, err := s.App.Identity.ChangeUser(t.Context(), s.name, name, identity.UserChange{Can: &[]policy.Right{policy.Read}})
 	harness.Must(t, err)
 	s.Clock.Advance(propagation)
 	wantStatus(t, s.as(token).Post("/write", "{}"), http.StatusForbidden)

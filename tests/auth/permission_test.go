@@ -42,7 +42,7 @@ func TestExactlyThePermittedCellsReachTheUpstream(t *testing.T) {
 				key := s.KeyOf(s.name, user, "read", strings.ReplaceAll(c.rights(c.scope), " ", ","))
 				onMCP, onREST := app.connect(person, "scope", c.rights(c.scope)), app.connect(person, "scope", c.rights(c.scope), "resource", s.url)
 				// Only now, since nobody can consent to a right that they lack.
-				_, err := s.App.Identity.SetUser(t.Context(), s.name, user, identity.SplitRights(c.rights(c.can)+" admin"))
+				_, err := s.App.Identity.ChangeUser(t.Context(), s.name, user, identity.UserChange{Can: new(identity.SplitRights(c.rights(c.can) + " admin"))})
 				harness.Must(t, err)
 				for _, c.open = range []bool{true, false} {
 					s.setWrites(c.open)

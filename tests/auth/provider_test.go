@@ -114,10 +114,10 @@ func TestAnOutsideUserHasWhatThePolicyOrAnAdminGives(t *testing.T) {
 	s.Clock.Advance(propagation)
 	wantText(t, agent.Tool("write", "{}"), "lacks the write capability")
 
-	_, err := s.App.Identity.SetUser(t.Context(), s.name, name, []policy.Right{policy.Write})
+	_, err := s.App.Identity.ChangeUser(t.Context(), s.name, name, identity.UserChange{Can: &[]policy.Right{policy.Write}})
 	harness.Must(t, err)
 	want(t, "set by an admin", can(mockoidc.MockUser{Groups: []string{"billing"}}), "write")
-	_, err = s.App.Identity.FollowPolicy(t.Context(), s.name, name)
+	_, err = s.App.Identity.ChangeUser(t.Context(), s.name, name, identity.UserChange{FollowPolicy: true})
 	harness.Must(t, err)
 	want(t, "following the policy again", can(mockoidc.MockUser{Groups: []string{"billing"}}), everything)
 

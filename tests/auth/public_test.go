@@ -36,7 +36,7 @@ func TestAPublicActionWithoutItsRightSpendsTheAnonymousBudget(t *testing.T) {
 			want(t, "anyone else at the address", w.Client("").Post("/trial", "{}").RefusedBy(), "anon_money")
 			want(t, "a repeat", keyed.Post("/trial", `{"n":1}`).Header.Get("Idempotent-Replayed"), "true")
 
-			_, err := w.App.Identity.SetUser(t.Context(), "main", "ann", identity.Scopes)
+			_, err := w.App.Identity.ChangeUser(t.Context(), "main", "ann", identity.UserChange{Can: new(identity.Scopes)})
 			harness.Must(t, err)
 			full := w.Client(w.Key("ann"))
 			for n := range 4 {

@@ -92,7 +92,7 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	cost := s.Tap.Count(func() {
 		key, _, err := s.Instances[0].Identity.CreateKey(t.Context(), s.name, "ann", identity.Scopes)
 		harness.Must(t, err)
-		login, err := s.Instances[0].Identity.CreateLoginCode(t.Context(), s.name, "ann")
+		login, _, err := s.Instances[0].Identity.CreateLoginCode(t.Context(), s.name, "ann", "")
 		harness.Must(t, err)
 		ann := s.visitor()
 		ann.open(s.url + "/oauth/sign-in?code=" + login)

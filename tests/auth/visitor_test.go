@@ -31,7 +31,7 @@ func (s *site) visitor() *visitor {
 
 func (s *site) loginCode(user string) string {
 	s.t.Helper()
-	code, err := s.App.Identity.CreateLoginCode(s.t.Context(), s.name, user)
+	code, _, err := s.App.Identity.CreateLoginCode(s.t.Context(), s.name, user, "")
 	harness.Must(s.t, err)
 	return code
 }

@@ -129,7 +129,8 @@ func TestOAuth(t *testing.T) {
 	add(s, "authorize", usual, f.repeat(authorize, "/oauth/consent"))
 	add(s, "consent page", usual, f.repeat(page(session, s.ask(authorize).Header().Get("Location")), "Connect a client"))
 	add(s, "redeem a sign-in code", usual, posting("/oauth/sign-in", "303", func() url.Values {
-		return url.Values{"code": {must(s.Identity.CreateLoginCode(t.Context(), policy.MainSite, user))(t)}}
+		code, _, err := s.Identity.CreateLoginCode(t.Context(), policy.MainSite, user, "")
+		return url.Values{"code": {must(code, err)(t)}}
 	}))
 	add(s, "exchange a code", usual, posting("/oauth/token", "access_token", func() url.Values {
 		return url.Values{"client_id": {client}, "grant_type": {"authorization_code"}, "code": {s.code(client)}, "code_verifier": {verifier}}

@@ -85,7 +85,7 @@ func (s *stack) newKey() string {
 }
 
 func (s *stack) newSession() string {
-	return must(s.Identity.CreateSession(s.t.Context(), must(s.Identity.User(s.t.Context(), policy.MainSite, user))(s.t)))(s.t)
+	return must(s.Identity.CreateSession(s.t.Context(), must(s.Identity.User(s.t.Context(), policy.MainSite, user))(s.t), ""))(s.t)
 }
 
 // ask makes a request around the meter.

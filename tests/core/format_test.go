@@ -56,7 +56,7 @@ func saveTable(t *testing.T, path string) {
 
 	user, err := f.App.Identity.User(ctx, "main", "ann")
 	harness.Must(t, err)
-	saved.Session, err = f.App.Identity.CreateSession(ctx, user)
+	saved.Session, err = f.App.Identity.CreateSession(ctx, user, "")
 	harness.Must(t, err)
 	code, err := f.App.Identity.Authorize(ctx, user.Caller(identity.KindSession),
 		identity.Consent{Client: "editor", Resource: identity.ResourceMCP, Scopes: []policy.Right{policy.Read}, Challenge: "c"})

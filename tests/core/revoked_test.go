@@ -29,7 +29,7 @@ var revocations = map[string]func(context.Context, fixture) error{
 		return err
 	},
 	"capability": func(ctx context.Context, f fixture) error {
-		_, err := f.App.Identity.SetUser(ctx, "main", "ann", []policy.Right{policy.Read})
+		_, err := f.App.Identity.ChangeUser(ctx, "main", "ann", identity.UserChange{Can: &[]policy.Right{policy.Read}})
 		return err
 	},
 	"revoked": func(ctx context.Context, f fixture) error {

@@ -46,7 +46,7 @@ func TestLocalStackSQS(t *testing.T) {
 	}
 	r := &tour{t: t, url: w.URL, key: w.Key("demo"), idle: w.Drain}
 	var err error
-	r.code, err = w.App.Identity.CreateLoginCode(t.Context(), policy.MainSite, "demo")
+	r.code, _, err = w.App.Identity.CreateLoginCode(t.Context(), policy.MainSite, "demo", "")
 	harness.Must(t, err)
 	r.run()
 }

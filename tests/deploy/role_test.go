@@ -120,7 +120,7 @@ func useEveryFunction(t *testing.T, w *harness.Weir, rec *recorder) {
 
 	r := &tour{t: t, url: front.URL, key: w.Key("demo"), idle: work}
 	var err error
-	r.code, err = w.App.Identity.CreateLoginCode(t.Context(), policy.MainSite, "demo")
+	r.code, _, err = w.App.Identity.CreateLoginCode(t.Context(), policy.MainSite, "demo", "")
 	harness.Must(t, err)
 	r.run()
 

@@ -38,7 +38,7 @@ func openConsole(f fixture, link string) chromium.Tab {
 
 func TestBrowserPagesFitWideAndNarrow(t *testing.T) {
 	f := scene(t)
-	code, err := f.App.Identity.CreateLoginCode(t.Context(), policy.MainSite, "oncall") // the command would put this machine's name in the pictures
+	code, _, err := f.App.Identity.CreateLoginCode(t.Context(), policy.MainSite, "oncall", "") // the command would put this machine's name in the pictures
 	harness.Must(t, err)
 	b := openConsole(f, f.URL+"/oauth/sign-in?code="+code)
 	_, _, err = f.App.Identity.CreateKey(t.Context(), policy.MainSite, "support", identity.Scopes,

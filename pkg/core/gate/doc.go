@@ -4,7 +4,7 @@
 //  2. Plan: a pure function from the facts and the request to a denial or none, and a list of
 //     charges (plan.go).
 //  3. Reserve the idempotency key, the fingerprint and the queue slot of a write or task (accept.go).
-//  4. Charge (charge.go).
+//  4. Charge (charge.go). Where it can, that same write starts an immediate write (start.go).
 //  5. Send, or queue (send.go).
 //
 // Reserving comes before charging so that a repeat, a held duplicate or a full queue spends no write

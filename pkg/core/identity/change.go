@@ -56,13 +56,3 @@ func (s *Store) asStored(site, name string, c UserChange) (dynamo.Change, error)
 	}
 	return change, nil
 }
-
-// SetUser replaces a user's capabilities.
-func (s *Store) SetUser(ctx context.Context, site, name string, can []policy.Right) (*User, error) {
-	return s.ChangeUser(ctx, site, name, UserChange{Can: &can})
-}
-
-// FollowPolicy undoes SetUser for an outside user.
-func (s *Store) FollowPolicy(ctx context.Context, site, name string) (*User, error) {
-	return s.ChangeUser(ctx, site, name, UserChange{FollowPolicy: true})
-}

@@ -4,10 +4,13 @@
 // # Guarantees
 //
 // Credentials are random and stored only as hashes. Each names its site and its user, so checking
-// one takes a single round trip, and a malformed one none. Nothing negative is cached: a new user or
-// key works at once. A verified credential counts as fresh for four seconds, which bounds how long a
-// revocation or a block can go unseen. An expiry holds at once, fresh or not. A code is redeemed
-// once, and no write brings back what was revoked.
+// one takes a single round trip, and a malformed one none. A new user or key works at once. A verified
+// credential counts as fresh for four seconds, which bounds how long a revocation or a block can go
+// unseen. An expiry holds at once, fresh or not. A code is redeemed once, and no write brings back what
+// was revoked.
+//
+// Only in a flood of bad keys and tokens is a rejection repeated from memory, also for four seconds. One
+// that the instance does not know then takes a second round trip.
 //
 // # Failure
 //

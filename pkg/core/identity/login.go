@@ -25,14 +25,9 @@ func loginKey(site, code string) dynamo.Key {
 }
 
 // CreateLoginCode returns a code that signs the user in once, at SITE_URL/oauth/sign-in?code=CODE.
-func (s *Store) CreateLoginCode(ctx context.Context, site, user string) (code string, err error) {
-	code, _, err = s.CreateLoginCodeOnce(ctx, site, user, "")
-	return code, err
-}
-
-// CreateLoginCodeOnce is CreateLoginCode for a form. Within RepeatWindow it returns the same code
-// again, unless that has been used. Any other repeat is an apierror.Conflict.
-func (s *Store) CreateLoginCodeOnce(
+// Within RepeatWindow the same attempt gets the same code again, unless that has been used. Any other
+// repeat is an apierror.Conflict.
+func (s *Store) CreateLoginCode(
 	ctx context.Context, site, user string, attempt Attempt,
 ) (code string, repeated bool, err error) {
 	attempt = attempt.of("login", site, user)

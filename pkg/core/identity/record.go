@@ -32,7 +32,7 @@ func (s *Store) gone(item dynamo.Item) bool {
 	return item == nil || ttl != 0 && s.now().Unix() >= ttl
 }
 
-// withUser reads a record and the user whose id begins the record's, side by side. Both are nil
+// withUser reads a record and the user whose id begins the record's, in one call. Both are nil
 // when either is gone.
 func (s *Store) withUser(ctx context.Context, site, id string, key dynamo.Key) (dynamo.Item, *User, error) {
 	items, err := s.table.GetAll(ctx, []dynamo.Key{key, userKey(site, id[:userIDLength])})

@@ -43,7 +43,7 @@ func TestAResentWriteCountsOnce(t *testing.T) {
 		f.must(err)
 		f.wantAdmitted(tokens.Access, 0)
 
-		code, err := f.CreateLoginCode(ctx, site, "ann")
+		code, _, err := f.CreateLoginCode(ctx, site, "ann", "")
 		f.must(err)
 		_, err = f.RedeemLoginCode(ctx, site, code, false)
 		f.must(err)

@@ -38,14 +38,9 @@ func sessionKey(secret string) dynamo.Key {
 	return dynamo.Key{PK: dynamo.Join("session", digest(secret))}
 }
 
-// CreateSession signs a user in, and returns the secret for their cookie.
-func (s *Store) CreateSession(ctx context.Context, user *User) (secret string, err error) {
-	return s.ReplaceSession(ctx, user, "")
-}
-
-// ReplaceSession is CreateSession in a browser that may hold a session already. That one ends, and
-// the forms in its open tabs go on working.
-func (s *Store) ReplaceSession(ctx context.Context, user *User, formerSecret string) (secret string, err error) {
+// CreateSession signs a user in, and returns the secret for their cookie. If the browser holds a session
+// already, that one ends, and the forms in its open tabs go on working.
+func (s *Store) CreateSession(ctx context.Context, user *User, formerSecret string) (secret string, err error) {
 	if user.Blocked {
 		return "", apierror.New(apierror.Forbidden, "This user is blocked")
 	}

@@ -3,7 +3,6 @@ package operation
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -107,5 +106,3 @@ func (e *Engine) blockRecord(ctx context.Context, id string) (blocked bool, err 
 	swap, err := e.table.Swap(ctx, home(id), attrs, attrRevision, vacant)
 	return swap.Stored, err
 }
-
-func keyed(id string) bool { return strings.HasPrefix(id, keyedPrefix) }

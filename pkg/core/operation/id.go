@@ -30,6 +30,8 @@ var idPattern = sync.OnceValue(func() *regexp.Regexp {
 
 func validID(id string) bool { return idPattern().MatchString(id) }
 
+func keyed(id string) bool { return strings.HasPrefix(id, keyedPrefix) }
+
 func token(length int) string { return strings.ToLower(rand.Text()[:length]) }
 
 // KeyHash names the idempotency key within its scope.
@@ -62,7 +64,7 @@ func (t Terms) keyHome() dynamo.Key { return archive(keyedPrefix + t.KeyHash()[:
 // home is where an operation is stored first. A keyed one moves to its archive when its key is
 // used again.
 func home(id string) dynamo.Key {
-	if strings.HasPrefix(id, keyedPrefix) {
+	if keyed(id) {
 		return archive(id[:len(keyedPrefix)+keyHashWidth])
 	}
 	return archive(id)

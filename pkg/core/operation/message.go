@@ -25,7 +25,7 @@ func ParseMessage(body string) (Message, error) {
 	switch {
 	case m.Version != recordFormat && m.Version != formerFormat:
 		return m, apierror.NewerFormat("The message", int64(m.Version))
-	case m.Former() && !idPattern().MatchString(m.ID):
+	case m.Former() && !validID(m.ID):
 		return m, apierror.Damaged("The message", errors.New("it is not a task"))
 	}
 	return m, nil

@@ -51,14 +51,9 @@ func (s *Store) stamped(site string, rule Rule) (Rule, error) {
 	return rule, nil
 }
 
-// Unset removes the rule for that budget and target, and returns it. Where everyone has both a
-// temporary limit and a live setting, it removes the temporary one, which is in force.
-func (s *Store) Unset(ctx context.Context, site string, budget policy.Budget, target Target) (Rule, error) {
-	return s.UnsetIf(ctx, site, budget, target, func(Rule) bool { return true })
-}
-
-// UnsetIf is Unset among the rules that are wanted.
-func (s *Store) UnsetIf(
+// Unset removes the wanted rule for that budget and target, and returns it. Where everyone has both a
+// temporary limit and a live setting, and both are wanted, it removes the temporary one, which is in force.
+func (s *Store) Unset(
 	ctx context.Context, site string, budget policy.Budget, target Target, wanted func(Rule) bool,
 ) (Rule, error) {
 	target, err := target.asStored()

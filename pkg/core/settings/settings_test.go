@@ -106,7 +106,7 @@ func TestTheMostSpecificRuleDecides(t *testing.T) {
 	f.wantReads(settings.Who{User: "bob"}, 15)
 	for _, rule := range rules {
 		f.wantReads(who, rule.Limit.N)
-		f.must(f.Unset(t.Context(), site, rule.Budget, rule.Target))
+		f.must(f.Unset(t.Context(), site, rule.Budget, rule.Target, anyRule))
 	}
 	f.wantReads(who, 7)
 }
@@ -160,7 +160,7 @@ func TestOverridesOfTheFirstReleaseHoldUntilReplacedOrRemoved(t *testing.T) {
 		t.Errorf("listed %v", listed)
 	}
 	for _, name := range []string{"ann", "bob"} {
-		f.must(f.Unset(t.Context(), site, budget.Read, settings.Target{Kind: settings.ForUser, Name: name}))
+		f.must(f.Unset(t.Context(), site, budget.Read, settings.Target{Kind: settings.ForUser, Name: name}, anyRule))
 		f.wantReads(settings.Who{User: name}, 7)
 	}
 }
@@ -207,7 +207,7 @@ func TestAResentChangeIsMadeOnce(t *testing.T) {
 	f.storage.Intercept(model.Resending)
 	f.must(f.Set(t.Context(), site, reads(1, settings.ForEveryone, "")))
 	f.must(f.Set(t.Context(), site, temporary))
-	f.must(f.Unset(t.Context(), site, budget.Read, settings.Target{}))
+	f.must(f.Unset(t.Context(), site, budget.Read, settings.Target{}, anyRule))
 	f.wantReads(settings.Who{}, 1)
 }
 
@@ -303,3 +303,5 @@ func TestACallersOwnOverrideOpensNoGapInTheFence(t *testing.T) {
 		t.Errorf("the first release would go by %v", writes)
 	}
 }
+
+func anyRule(settings.Rule) bool { return true }

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// What follows is for one who knows entries better than the indexes do.
+// The indexes do not say which tasks are queued or running. Package operation knows that from the queue,
+// and amends a page with what follows.
 
 // Admits reports whether an operation with that outcome can match.
 func (f Filter) Admits(outcome string) bool {

@@ -1,6 +1,6 @@
 // Package requestlog accounts for each request: one log line, its metrics, and for a sample of those
-// that went wrong, an entry in the recent activity. It never changes a response, and
-// a failure to store an entry is only noted on the line.
+// that went wrong, an entry in the recent activity. It never changes a response, and a failure to store
+// an entry is only noted on the line.
 package requestlog
 
 import (

@@ -109,7 +109,7 @@ func (w *world) store(r right) {
 		can := slices.DeleteFunc(slices.Clone(identity.Scopes), func(class policy.Right) bool {
 			return w.lacks(right{takesCapability, r.whose, class})
 		})
-		must(w.admin.Identity.SetUser(ctx, policy.MainSite, r.whose, can))
+		must(w.admin.Identity.ChangeUser(ctx, policy.MainSite, r.whose, identity.UserChange{Can: &can}))
 	case rotatesKey:
 		must(w.admin.Identity.RevokeKey(ctx, policy.MainSite, r.whose))
 	}

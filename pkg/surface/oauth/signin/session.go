@@ -12,7 +12,7 @@ import (
 )
 
 func (p *Pages) startSession(w *request.Reply, r *http.Request, user *identity.User, next string) error {
-	secret, err := p.Identity.ReplaceSession(r.Context(), user, web.SessionCookie.Get(r))
+	secret, err := p.Identity.CreateSession(r.Context(), user, web.SessionCookie.Get(r))
 	if err != nil {
 		return err
 	}
