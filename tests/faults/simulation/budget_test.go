@@ -57,7 +57,7 @@ func (s *story) spent() []policy.Budget {
 		return []policy.Budget{budget.Status}
 	case s.poll:
 		return nil
-	case len(s.sends) > 0 && !s.action.write():
+	case len(s.sends) > 0 && !s.action.write() && !s.onlyTurnedAway():
 		return append(s.action.spends(), budget.IP, sharedReads)
 	case len(s.sends) > 0 || s.record.wasTask() && !s.refused():
 		return append(s.action.spends(), budget.IP)
@@ -66,6 +66,12 @@ func (s *story) spent() []policy.Budget {
 	default:
 		return nil
 	}
+}
+
+// onlyTurnedAway reports a task that ended without its upstream ever starting it, and so may be given back.
+func (s *story) onlyTurnedAway() bool {
+	started := slices.ContainsFunc(s.sends, func(sent *send) bool { return !sent.deferred })
+	return !started && s.record.wasTask()
 }
 
 // counter is not known for a request that began in one window and ended in another.

@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
@@ -46,7 +45,7 @@ func itemLabel(verb string, item dynamo.Item) string {
 	case strings.HasPrefix(key, "chunk#"):
 		return fmt.Sprintf("%s: chunk%s %d %.8q", verb, key[strings.LastIndex(key, "#"):], len(data), data)
 	case item["record"] != nil:
-		record, err := operation.Decode(item)
+		record, err := decodeRecord(item)
 		if err != nil {
 			return verb + " " + key
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/weir/weir/pkg/core/operation"
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
@@ -70,6 +72,21 @@ func (r *record) unfinished() bool { return !r.deleted && r.State != reserved &&
 // wasTask reports whether it was stored as a task, and not taken back by its own request.
 func (r *record) wasTask() bool { return r != nil && r.submitted && r.Cause != operation.Withdrawn }
 
+// decoded spares a record that was read to label its call from being read again when that applies.
+var decoded = must(lru.New[string, *operation.Record](64))
+
+func decodeRecord(item dynamo.Item) (*operation.Record, error) {
+	packed := string(item.Bytes("record"))
+	if known, ok := decoded.Get(packed); ok {
+		return known, nil
+	}
+	record, err := operation.Decode(item)
+	if err == nil {
+		decoded.Add(packed, record)
+	}
+	return record, err
+}
+
 // observe sees every write to the table.
 func (w *world) observe(before, after dynamo.Item) {
 	w.observeParts(before, after)
@@ -89,7 +106,7 @@ func (w *world) observe(before, after dynamo.Item) {
 	if item["record"] == nil {
 		return
 	}
-	stored, err := operation.Decode(item)
+	stored, err := decodeRecord(item)
 	if err != nil {
 		w.violate(validCalls, "an unreadable record: %v", err)
 		return
