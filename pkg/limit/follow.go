@@ -3,6 +3,7 @@ package limit
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,14 +15,14 @@ import (
 const (
 	// markShards spreads the first marks of a minute, which each write the index, over its partitions.
 	// Later marks change nothing there, and cost nothing.
-	markShards = 8
+	markShards = 4
 	followPage = 500
 	// listedWidth is how much of an item's hash tells it from the others of its minute.
 	listedWidth = 12
 )
 
-// followedKey is the item that holds, for each of those partitions, how far a pass has followed its marks.
-func followedKey(pass string) dynamo.Key { return dynamo.Key{PK: "marks#followed", SK: pass} }
+// followedKey is the item that holds how far each pass has followed the marks of each of those partitions.
+var followedKey = dynamo.Key{PK: "marks#followed"}
 
 func markPartition(shard int) string { return fmt.Sprint("limit#marks#", shard) }
 
@@ -32,31 +33,25 @@ func markListing(key dynamo.Key) dynamo.Attrs {
 	return dynamo.Attrs{string(dynamo.ByOutcome): markPartition(shard), dynamo.AttrAt: key.SK + tail}
 }
 
-// FollowMarks hands visit the names of the marks that are left in the minutes that had ended by then,
-// in batches, several at a time. It goes on from where the last call for that pass stopped, in any
-// process, so a batch comes again only if visit failed, or if two calls overlap.
+// FollowMarks makes one pass for each of the times. It hands visit the names of the marks that are
+// left in the minutes that had ended by then, in batches, several at a time. A pass goes on from where
+// it last stopped in any process, so it repeats a batch only if visit failed, or if two calls overlap.
 //
-// It needs the index "by_outcome", with the string keys "by_outcome" and "at". A mark that is set or
-// indexed after its minute has been followed is missed by that pass, so leave time for both.
-func (l *Limiter) FollowMarks(
-	ctx context.Context, pass string, ended time.Time, visit func(names []string) error,
-) error {
-	open, _ := Budget{}.bounds(ended)
-	pages := make([]dynamo.Query, markShards)
+// It needs the index "by_outcome", with the string keys "by_outcome" and "at". A pass misses a mark
+// that is set or indexed after it has been there, so leave time for both, or add a later pass.
+func (l *Limiter) FollowMarks(ctx context.Context, passes []time.Time, visit func(names []string) error) error {
+	latest := slices.MaxFunc(passes, time.Time.Compare)
 	lasts := make([]string, markShards)
 	var followed dynamo.Item
 	// Each shard's last entry is read beside the progress, so that finding nothing new takes one round trip.
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
-		followed, err = l.table.Get(ctx, followedKey(pass))
+		followed, err = l.table.Get(ctx, followedKey)
 		return err
 	})
 	for shard := range markShards {
-		pages[shard] = dynamo.Query{
-			Index: dynamo.ByOutcome, Partition: markPartition(shard), Limit: followPage, To: open.Format(windowLayout),
-		}
 		reads.Go(func() (err error) {
-			lasts[shard], err = l.lastListed(ctx, pages[shard])
+			lasts[shard], err = l.lastListed(ctx, marksUntil(shard, latest))
 			return err
 		})
 	}
@@ -64,16 +59,28 @@ func (l *Limiter) FollowMarks(
 		return fmt.Errorf("limit: %w", err)
 	}
 	var shards errgroup.Group
-	for shard, page := range pages {
-		page.After = followed.String(followedAttr(page.Partition))
-		if lasts[shard] > page.After {
-			shards.Go(func() error { return l.follow(ctx, pass, page, visit) })
+	for pass, ended := range passes {
+		for shard, last := range lasts {
+			progressAttr := fmt.Sprintf("pass%d_shard%d", pass, shard)
+			page := marksUntil(shard, ended)
+			page.After = followed.String(progressAttr)
+			if last > page.After {
+				shards.Go(func() error { return l.follow(ctx, page, progressAttr, visit) })
+			}
 		}
 	}
 	if err := shards.Wait(); err != nil {
 		return fmt.Errorf("limit: follow marks: %w", err)
 	}
 	return nil
+}
+
+// marksUntil lists a shard's items of the minutes that had ended by then.
+func marksUntil(shard int, ended time.Time) dynamo.Query {
+	open, _ := Budget{}.bounds(ended)
+	return dynamo.Query{
+		Index: dynamo.ByOutcome, Partition: markPartition(shard), Limit: followPage, To: open.Format(windowLayout),
+	}
 }
 
 // lastListed returns the sort key at which the query ends, or "" if it finds nothing.
@@ -87,11 +94,9 @@ func (l *Limiter) lastListed(ctx context.Context, query dynamo.Query) (string, e
 	return listed[0].String(dynamo.AttrAt), nil
 }
 
-func followedAttr(partition string) string { return strings.ReplaceAll(partition, "#", "_") }
-
 // follow goes through one partition of the index, from that page on.
 func (l *Limiter) follow(
-	ctx context.Context, pass string, page dynamo.Query, visit func(names []string) error,
+	ctx context.Context, page dynamo.Query, progressAttr string, visit func(names []string) error,
 ) error {
 	for {
 		listed, err := l.table.Query(ctx, page)
@@ -106,8 +111,8 @@ func (l *Limiter) follow(
 			return err
 		}
 		page.After = listed[len(listed)-1].String(dynamo.AttrAt)
-		progress := dynamo.Attrs{dynamo.AttrVersion: formatVersion, followedAttr(page.Partition): page.After}
-		_, err = l.table.Update(ctx, followedKey(pass), dynamo.Change{Set: progress})
+		progress := dynamo.Attrs{dynamo.AttrVersion: formatVersion, progressAttr: page.After}
+		_, err = l.table.Update(ctx, followedKey, dynamo.Change{Set: progress})
 		if err != nil || len(listed) < page.Limit {
 			return err
 		}

@@ -167,7 +167,7 @@ func TestEachMarkOfAnEndedMinuteIsFollowedOnceAndInBatches(t *testing.T) {
 	})
 	follow := func(ended time.Time, failure error) (all []string, err error) {
 		calls = 0
-		err = m.instance().FollowMarks(t.Context(), "first", ended, func(names []string) error {
+		err = m.instance().FollowMarks(t.Context(), []time.Time{ended}, func(names []string) error {
 			mu.Lock()
 			defer mu.Unlock()
 			all = append(all, names...)

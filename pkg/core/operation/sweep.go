@@ -27,8 +27,7 @@ func (e *Engine) SweepAfter(ctx context.Context, ready func() error) error {
 	e.chores.CatchUp(ctx)
 	now := e.now()
 	var sweeps errgroup.Group
-	sweeps.Go(func() error { return e.sweepMarks(ctx, "first", now.Add(-timing.MarksListed), ready) })
-	sweeps.Go(func() error { return e.sweepMarks(ctx, "second", now.Add(-timing.MarksListedLate), ready) })
+	sweeps.Go(func() error { return e.sweepMarks(ctx, ready) })
 	for site := range e.policy.Sites {
 		sweeps.Go(func() error { return e.sweepState(ctx, site, Running, now.Add(-timing.Grace), ready) })
 		sweeps.Go(func() error { return e.sweepState(ctx, site, AwaitingApproval, now.Add(-timing.Approval), ready) })

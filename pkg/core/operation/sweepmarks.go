@@ -7,13 +7,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/pkg/core/timing"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
 // sweepMarks finds the immediate writes that were started by a mark, and have not reported back.
-func (e *Engine) sweepMarks(ctx context.Context, pass string, ended time.Time, ready func() error) error {
-	return e.limiter.FollowMarks(ctx, pass, ended, func(ids []string) error {
+func (e *Engine) sweepMarks(ctx context.Context, ready func() error) error {
+	passes := []time.Time{e.now().Add(-timing.MarksListed), e.now().Add(-timing.MarksListedLate)}
+	return e.limiter.FollowMarks(ctx, passes, func(ids []string) error {
 		if err := ready(); err != nil {
 			return err
 		}
