@@ -70,6 +70,15 @@ func TestARepeatGetsTheStoredResponse(t *testing.T) {
 	equal(t, "body after 24 hours", keyed.Post("/pay?a=1", "{}").Body, `{"call":3}`)
 }
 
+func TestARepeatGetsAHeaderThatIsNotUTF8AsTheFirstDid(t *testing.T) {
+	f := start(t, harness.Options{}, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Name", "caf\xe9") })
+	keyed := f.client.With("Idempotency-Key", "k")
+	first := passed(t, keyed.Post("/pay", "{}")).Header.Get("X-Name")
+	equal(t, "the first's header", first, "caf\xe9")
+	equal(t, "the repeat's", passed(t, keyed.Post("/pay", "{}")).Header.Get("X-Name"), first)
+	equal(t, "upstream calls", f.api.Count(), 1)
+}
+
 func TestOfManyWithOneKeyOneIsSent(t *testing.T) {
 	finish := make(chan struct{})
 	f := start(t, harness.Options{Instances: 4}, func(http.ResponseWriter, *http.Request) { <-finish })

@@ -28,15 +28,6 @@ func requestExcerpt(request upstream.Request) part {
 	return excerpt(request, request.Body)
 }
 
-// withoutCookies is an answer as it is stored and replayed: whoever shares the caller's key must not
-// get their session with the upstream.
-func withoutCookies(answer upstream.Response) *upstream.Response {
-	answer.Header = answer.Header.Clone()
-	answer.Header.Del("Set-Cookie")
-	answer.Header.Del("Set-Cookie2")
-	return &answer
-}
-
 // keepAnswer stores the whole answer where a repeat or a poll may ask for it, and else an excerpt.
 func (e *Engine) keepAnswer(ctx context.Context, r *Record, answer *upstream.Response) (_ part, kept bool) {
 	if answer == nil {
@@ -56,7 +47,7 @@ func (e *Engine) keepAnswer(ctx context.Context, r *Record, answer *upstream.Res
 	if r.Write && r.PartsExpire.After(expires) {
 		expires = r.PartsExpire // it may be uncertain, and kept for longer
 	}
-	whole, err := e.keep(ctx, withoutCookies(*answer), answer.Body, expires)
+	whole, err := e.keep(ctx, storedAs(*answer), answer.Body, expires)
 	if err != nil {
 		e.log.ErrorContext(ctx, "a result could not be stored", "task_id", r.ID, "error", err)
 		bare.Cut = true
@@ -87,13 +78,12 @@ func (e *Engine) response(ctx context.Context, r *Record, p part) (*upstream.Res
 	if p.empty() {
 		return nil, nil
 	}
-	var response upstream.Response
-	body, err := e.unpack(ctx, r, "result", p, &response)
+	var stored storedAnswer
+	body, err := e.unpack(ctx, r, "result", p, &stored)
 	if err != nil {
 		return nil, err
 	}
-	response.Body = body
-	return withoutCookies(response), nil // format 1 stored them
+	return stored.withBody(body), nil
 }
 
 // Contents are what an operation sent and got back, for an operator or approver. Of an immediate
