@@ -2,8 +2,7 @@ package limit
 
 import (
 	"context"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
@@ -20,21 +19,22 @@ func censusOf(home dynamo.Item, countAttr string) (census, error) {
 	return census{plan: p, atHome: int(home.Int(countAttr))}, err
 }
 
-// takeCensus reads the parts that the home names, in one round trip. Without a plan there are none.
+// takeCensus reads the parts that the home names, in one call. Without a plan there are none.
 func (l *Limiter) takeCensus(ctx context.Context, key dynamo.Key, home dynamo.Item, countAttr string) (census, error) {
 	s, err := censusOf(home, countAttr)
 	if err != nil {
 		return s, err
 	}
-	s.items = make([]dynamo.Item, s.parts)
-	var reads errgroup.Group
-	for i := range s.items {
-		reads.Go(func() (err error) {
-			s.items[i], err = l.table.Get(ctx, partKey(key, countAttr, i+1))
-			return err
-		})
+	keys := make([]dynamo.Key, s.parts)
+	for i := range keys {
+		keys[i] = partKey(key, countAttr, i+1)
 	}
-	return s, reads.Wait()
+	items, err := l.table.GetAll(ctx, keys)
+	s.items = make([]dynamo.Item, s.parts)
+	for _, item := range items {
+		s.items[slices.Index(keys, item.Key())] = item
+	}
+	return s, err
 }
 
 func (s census) used() int {

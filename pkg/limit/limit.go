@@ -24,7 +24,8 @@ import (
 )
 
 // Client is the part of DynamoDB that a Limiter needs; *dynamodb.Client has it. A Limiter calls
-// UpdateItem and GetItem, and Query and BatchGetItem only for History, Labels, Owners and FollowMarks.
+// UpdateItem and GetItem, and Query and BatchGetItem only for History, Labels, Owners, FollowMarks
+// and a budget that is Spread.
 type Client = dynamo.Client
 
 // Limiter charges budgets. It is safe for concurrent use.
