@@ -21,8 +21,14 @@ const (
 	ampleLimits = "limits: {ip: 1000000, read: 10000, write: 10000, tool_call: 10000, mcp_write: 10000}\n"
 )
 
+// The two writes in each ten requests. A tool's write is listed in an index, and a keyed REST write is not.
+var (
+	allListed = [2]kind{toolWrite, toolWrite}
+	halfKeyed = [2]kind{keyedWrite, toolWrite}
+)
+
 // busySite has 5,000 users, half of them of one tenant. Half of the calls come from one address.
-func busySite(t *testing.T, crm string) (*site, *load) {
+func busySite(t *testing.T, crm string, writes [2]kind) (*site, *load) {
 	s := newSite(t, ampleLimits+"budgets: {crm: "+crm+", plan: {limit: 100000000, window: month, per: tenant}}")
 	// All of a site's API keys are in one partition, which this load has had DynamoDB split.
 	s.capacity.SplitByItem = func(partition string) bool { return strings.HasPrefix(partition, "keys#") }
@@ -30,7 +36,7 @@ func busySite(t *testing.T, crm string) (*site, *load) {
 	for n := range keys {
 		keys[n] = s.addUser(fmt.Sprint("user", n), fmt.Sprint("tenant", n%2*n))
 	}
-	kinds := [10]kind{keyedWrite, 5: toolWrite}
+	kinds := [10]kind{writes[0], 5: writes[1]}
 	return s, &load{perSecond: siteRate, request: func(n int) request {
 		user := rand.IntN(len(keys))
 		return request{kinds[n%len(kinds)], keys[user], address(user / 2 % 2 * user)}
@@ -52,7 +58,7 @@ func TestASiteSpendsExactlyEveryonesDayAtTenThousandRequestsASecond(t *testing.T
 	synctest.Test(t, func(t *testing.T) {
 		length := lasting(1200 * time.Millisecond)
 		limit := int(length.Seconds()*siteRate)*7/10 + 1
-		s, callers := busySite(t, fmt.Sprintf("{limit: %d, window: day, per: everyone}", limit))
+		s, callers := busySite(t, fmt.Sprintf("{limit: %d, window: day, per: everyone}", limit), allListed)
 		s.run(length, callers)
 		s.wantExactly(callers, limit)
 
@@ -80,7 +86,7 @@ func TestASiteSpendsExactlyEachOfEveryonesSecondsAtTenThousandRequestsASecond(t 
 			length = 800 * time.Millisecond
 			time.Sleep(600 * time.Millisecond)
 		}
-		s, callers := busySite(t, fmt.Sprintf("{limit: %d, window: second, per: everyone}", limit))
+		s, callers := busySite(t, fmt.Sprintf("{limit: %d, window: second, per: everyone}", limit), halfKeyed)
 		s.run(length, callers)
 		s.wantExactly(callers, windows*limit)
 
