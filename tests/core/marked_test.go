@@ -96,7 +96,7 @@ func TestAWriteWhoseChargeLostItsReplyIsSentOnce(t *testing.T) {
 			onceOnlyWrites[name](f.client)
 			f.Clock.Advance(2 * time.Minute)
 			harness.Must(t, f.App.Sweep(t.Context()))
-			open, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain", "running"}, "", 10)
+			open, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain"}, "", 10)
 			harness.Must(t, err)
 			equal(t, "open writes", len(open), 0)
 			equal(t, "upstream calls", f.api.Count(), 1)

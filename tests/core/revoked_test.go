@@ -125,7 +125,7 @@ func TestNothingIsSentOnRightsOlderThanFiveSeconds(t *testing.T) {
 				equal(t, "upstream calls", f.api.Count(), 0)
 				f.Clock.NextMinute()
 				harness.Must(t, f.App.Sweep(t.Context()))
-				uncertain, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain", "running"}, "", 10)
+				uncertain, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain"}, "", 10)
 				harness.Must(t, err)
 				equal(t, "open writes", len(uncertain), 0)
 			})

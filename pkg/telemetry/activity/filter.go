@@ -60,12 +60,12 @@ func (f Filter) queries(now time.Time) []dynamo.Query {
 
 func (f Filter) queriesByOutcome(outcomes ...string) (queries []dynamo.Query) {
 	if slices.Contains(outcomes, succeeded) {
-		queries = operationsOf(f.Site).queries()
-		// That list has every outcome but that of a write whose request is still under way.
-		outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(outcome string) bool { return outcome != running })
+		return operationsOf(f.Site).queries()
 	}
 	for _, outcome := range outcomes {
-		queries = append(queries, withOutcome(f.Site, outcome).queries()...)
+		if outcome != running { // that list is the sweeper's: it has only some of the writes under way, and no task
+			queries = append(queries, withOutcome(f.Site, outcome).queries()...)
+		}
 	}
 	return queries
 }

@@ -27,7 +27,7 @@ type listedTask struct {
 
 func (e *env) taskList() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list", Short: "List tasks, MCP writes and uncertain writes, the newest first",
+		Use: "list", Short: "List tasks, MCP writes that have ended, and uncertain writes, the newest first",
 		Example: "  weir task list --state uncertain\n  weir task list --state queued,running",
 	}
 	states := cmd.Flags().StringSlice("state", nil,
