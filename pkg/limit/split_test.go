@@ -143,6 +143,17 @@ func TestABusyBudgetCostsOneCallToAdmitAndNoneToRefuse(t *testing.T) {
 	}
 }
 
+func TestRaisingASpentSplitBudgetCostsAFewCallsBesideClosingItsParts(t *testing.T) {
+	const parts, more = 32, 7
+	f := newFleet(24, limit.WithSplitting(limit.Splitting{Above: 3, Parts: parts}))
+	f.spend(t, 250, shared(200, 1))
+	f.calls.Store(0)
+	admitted := f.spend(t, 24, shared(200+more, 1))
+	if calls := f.calls.Load(); len(admitted) != more || calls > parts+24*6 {
+		t.Errorf("24 requests made %d calls and %d were admitted, want %d", calls, len(admitted), more)
+	}
+}
+
 func TestABudgetThatIsSmallOrQuietIsNeverSplit(t *testing.T) {
 	f := newFleet(2)
 	if f.spend(t, 600, shared(600, 1)); f.calls.Load() != 600 {
