@@ -90,6 +90,7 @@ func (w *Worker) deliver(ctx context.Context, delivery events.SQSMessage) (done 
 	ctx, cancel := detach(ctx, timing.Setup)
 	defer cancel()
 	w.redeliverIn(ctx, delivery.ReceiptHandle, wait)
+	w.Chores.CatchUp(ctx) // this instance may never be called again
 	return false
 }
 

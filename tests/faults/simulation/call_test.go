@@ -63,7 +63,7 @@ func callAWS[Out any](ctx context.Context, p *process, made *call, apply func() 
 		c.chargedBefore = len(p.current.charged)
 		c.deadline, _ = ctx.Deadline() // every invocation has one
 		c.answer = func(o Out, e error) {
-			c.invocation.hear(made, e)
+			c.invocation.hear(made, e, time.Now().After(c.deadline))
 			wake(result{o, e})
 		}
 		c.attempt(1, none)

@@ -87,18 +87,18 @@ func (w *world) waitForRoom(user string) {
 // invocation is what storage has told a process during one request, delivery or sweep.
 type invocation struct {
 	charged    []string           // the counter items that took a charge
-	lastFailed map[dynamo.Key]int // by item: the step at which the last call that failed was made
+	lastFailed map[dynamo.Key]int // by item: the step at which the last call that failed, or ran out of time, was made
 	died       bool
 	hidUntil   time.Time // when it last asked for its message to come back
 	looked     int       // the step at which it last began to look at the queue
 }
 
-func (v *invocation) hear(c *call, err error) {
+func (v *invocation) hear(c *call, err error, pastDeadline bool) {
 	_, refused := errors.AsType[*types.ConditionalCheckFailedException](err)
-	switch {
-	case err != nil && !refused && c.tried:
+	if c.tried && (pastDeadline || err != nil && !refused) {
 		v.lastFailed[c.key] = c.made
-	case err == nil && c.charges && !slices.Contains(v.charged, homeOf(c.item)):
+	}
+	if err == nil && c.charges && !slices.Contains(v.charged, homeOf(c.item)) {
 		v.charged = append(v.charged, homeOf(c.item))
 	}
 }
