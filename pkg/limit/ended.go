@@ -8,6 +8,9 @@ import (
 	"github.com/weir/weir/pkg/platform/dynamo"
 )
 
+// rememberedEnded can be small: a mark is dropped only within its minute, by a caller who writes often.
+const rememberedEnded = 256
+
 // endedMarks holds the attributes of marks that may be dropped, by item. One that is forgotten stays
 // in its item.
 type endedMarks struct {
@@ -16,7 +19,7 @@ type endedMarks struct {
 }
 
 func newEndedMarks() *endedMarks {
-	items, _ := simplelru.NewLRU[dynamo.Key, []string](rememberedKeys, nil) // fails only on a size below one
+	items, _ := simplelru.NewLRU[dynamo.Key, []string](rememberedEnded, nil) // fails only on a size below one
 	return &endedMarks{items: items}
 }
 

@@ -10,29 +10,30 @@ import (
 
 // Codec compresses at one level. What it has compressed can be expanded only with the same dictionary.
 type Codec struct {
+	level      int
 	dictionary []byte
-	writers    sync.Pool // each holds about 1 MB of tables
+
+	mu     sync.Mutex
+	writer *flate.Writer // its tables take about 1 MB, so there is one, made at its first use
 }
 
 // New returns a Codec with one of compress/flate's levels. The dictionary is text that the data is
 // likely to repeat, and may be empty.
 func New(level int, dictionary string) *Codec {
-	c := &Codec{dictionary: []byte(dictionary)}
-	c.writers.New = func() any {
-		writer, _ := flate.NewWriterDict(nil, level, c.dictionary) // fails only on an unknown level
-		return writer
-	}
-	return c
+	return &Codec{level: level, dictionary: []byte(dictionary)}
 }
 
 // Compress returns the data as a raw DEFLATE stream.
 func (c *Codec) Compress(data []byte) []byte {
-	writer, _ := c.writers.Get().(*flate.Writer)
-	defer c.writers.Put(writer)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.writer == nil {
+		c.writer, _ = flate.NewWriterDict(nil, c.level, c.dictionary) // fails only on an unknown level
+	}
 	var compressed bytes.Buffer
-	writer.Reset(&compressed)
-	_, _ = writer.Write(data) // a buffer takes every write
-	_ = writer.Close()
+	c.writer.Reset(&compressed)
+	_, _ = c.writer.Write(data) // a buffer takes every write
+	_ = c.writer.Close()
 	return compressed.Bytes()
 }
 
