@@ -63,7 +63,7 @@ func (e *Engine) followMark(ctx context.Context, r *Record) (*Record, error) {
 	if e.now().Before(r.Deadline) {
 		set, err := e.limiter.Marked(ctx, r.mark())
 		if set {
-			return new(r.marked()), nil
+			return e.unlessEnded(ctx, r)
 		}
 		return r, err
 	}
@@ -72,16 +72,34 @@ func (e *Engine) followMark(ctx context.Context, r *Record) (*Record, error) {
 		return nil, err
 	}
 	if !set {
-		return e.removeUnmarked(ctx, r)
+		return e.removeReservation(ctx, r)
+	}
+	if run, err := e.unlessEnded(ctx, r); err != nil || run == nil || run.State != Running {
+		return run, err
 	}
 	// Stored as running, it is in the index where the sweeper waits for its deadline.
 	result, err := e.apply(ctx, r, func(r Record) (Record, bool) { return r.marked(), r.markable() })
 	return result.Record, err
 }
 
-// removeUnmarked frees the key of a write that was never started. It returns the record if that has
+// unlessEnded returns the run that a marked record stands for. But a resent reservation can arrive after
+// its operation has ended and its key has been vacated. The operation is then in its archive.
+func (e *Engine) unlessEnded(ctx context.Context, r *Record) (*Record, error) {
+	if keyed(r.ID) {
+		ended, err := e.read(ctx, archive(r.ID))
+		if err != nil {
+			return nil, err
+		}
+		if ended != nil {
+			return e.removeReservation(ctx, r)
+		}
+	}
+	return new(r.marked()), nil
+}
+
+// removeReservation frees the key of a reservation that stands for no run. It returns the record if that has
 // moved on since it was read: its holder drops the mark once the outcome is stored.
-func (e *Engine) removeUnmarked(ctx context.Context, r *Record) (*Record, error) {
+func (e *Engine) removeReservation(ctx context.Context, r *Record) (*Record, error) {
 	if err := e.remove(ctx, *r); err != nil {
 		return nil, err
 	}

@@ -177,3 +177,24 @@ func TestAMarkStaysWhileItsOutcomeIsNotStored(t *testing.T) {
 		}
 	})
 }
+
+func TestAReservationThatArrivesAgainAfterItsEndRevivesNothing(t *testing.T) {
+	forMarked(t, func(p *payments) {
+		if p.draft.Key == "" {
+			return // only a key's item is ever vacated
+		}
+		ctx := p.t.Context()
+		res := p.reserve(p.first)
+		resent := res.record
+		p.startByCharge(res)
+		res.Release(ctx)
+		p.reserve(p.second).Release(ctx) // this moves the first to its archive, and vacates the key
+		if err := p.first.table.Put(ctx, resent.key(), resent.attrs(), revisionIs("")); err != nil {
+			p.t.Fatal(err)
+		}
+		p.now = p.now.Add(time.Hour)
+		if r, err := p.second.Get(ctx, resent.ID); err != nil || r == nil || r.State != Cancelled {
+			p.t.Errorf("it is %+v, with the error %v; want it cancelled", r, err)
+		}
+	})
+}

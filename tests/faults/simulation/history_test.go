@@ -119,6 +119,10 @@ func (w *world) observe(before, after dynamo.Item) {
 		w.recordOf[stored.CorrelationID] = r
 		w.stored = append(w.stored, r)
 	}
+	if r.State.Terminal() && stored.State == reserved {
+		w.counts["reservations that arrived again after their operation had ended"]++
+		return // callers are never told of one, and anything that is made of it is a violation
+	}
 	if r.State.Terminal() && (after == nil || stored.State != r.State) {
 		w.violate(tasksEnd, "%s was %s, and is %s (deleted: %t)", r.ID, r.State, stored.State, after == nil)
 	}

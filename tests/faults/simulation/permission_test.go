@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/pkg/core/operation"
+	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
 
@@ -12,11 +13,13 @@ import (
 const takesEffect = 5 * time.Second
 
 // needs returns the rights that a request must have.
-func (r *request) needs() []right {
+func (r *request) needs() []right { return r.needsAs(r.action.class) }
+
+func (r *request) needsAs(class policy.Right) []right {
 	needed := []right{
 		{kind: rotatesKey, whose: r.credential.id},
 		{kind: blocksUser, whose: r.user},
-		{kind: takesCapability, whose: r.user, class: r.action.class},
+		{kind: takesCapability, whose: r.user, class: class},
 	}
 	if r.action.write() {
 		needed = append(needed, right{kind: closesWrites})
@@ -33,7 +36,11 @@ func (w *world) lossesBetween(rights []right, from, to time.Time) []*loss {
 
 // checkRights judges a call at the moment that it was handed to the network.
 func (w *world) checkRights(r *request, s *send) {
-	for _, l := range w.lossesBetween(r.needs(), s.handed, s.handed) {
+	class := r.action.class
+	if now := s.edition.actions[r.id]; now != nil && w.recordOf[r.correlationID].wasTask() {
+		class = now.class // a task is judged by the policy as it then stands
+	}
+	for _, l := range w.lossesBetween(r.needsAs(class), s.handed, s.handed) {
 		w.counts["calls sent just after the loss of a right"]++
 		if late := s.handed.Sub(l.from); late > takesEffect {
 			w.violate(rightsHold, "%s was sent %s after the operator's change (%s)", r.correlationID, late, l.kind)
