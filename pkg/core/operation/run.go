@@ -14,8 +14,7 @@ import (
 func (e *Engine) Claim(ctx context.Context, task *Record, began time.Time) (*Record, error) {
 	runner := dynamo.NewMark()
 	result, err := e.apply(ctx, task, func(r Record) (Record, bool) {
-		unchanged := r.State == Queued && r.Attempts == task.Attempts && r.Slot == task.Slot
-		return r.started(runner, began), unchanged
+		return r.started(runner, began), r.waitsAs(task)
 	})
 	if err != nil {
 		e.unclaim(ctx, task, task, runner) // the claim may have applied
@@ -27,6 +26,11 @@ func (e *Engine) Claim(ctx context.Context, task *Record, began time.Time) (*Rec
 	return result.Record, nil
 }
 
+// waitsAs reports whether the record is still queued as the task was, at whatever revision.
+func (r *Record) waitsAs(task *Record) bool {
+	return r.State == Queued && r.Attempts == task.Attempts && r.Slot == task.Slot
+}
+
 // Unclaim queues a task again that was claimed as run, and not sent.
 func (e *Engine) Unclaim(ctx context.Context, task, run *Record) {
 	e.unclaim(ctx, task, run, run.Runner)
@@ -36,7 +40,7 @@ func (e *Engine) Unclaim(ctx context.Context, task, run *Record) {
 func (e *Engine) unclaim(ctx context.Context, task, latest *Record, runner string) {
 	e.cleanUp(ctx, e.applying(latest, func(r Record) (Record, bool) {
 		switch {
-		case r.revision == task.revision:
+		case r.waitsAs(task):
 			return r, true // a new revision fences a claim that is still on its way
 		case r.State == Running && r.Runner == runner:
 			r.Attempts = task.Attempts
