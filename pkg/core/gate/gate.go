@@ -1,11 +1,9 @@
 package gate
 
 import (
-	"context"
 	"net/netip"
 	"time"
 
-	"github.com/weir/weir/pkg/core/budget"
 	"github.com/weir/weir/pkg/core/catalog"
 	"github.com/weir/weir/pkg/core/health"
 	"github.com/weir/weir/pkg/core/identity"
@@ -89,13 +87,4 @@ type Outcome struct {
 	// uncertain, and its Reason then says so.
 	Operation *operation.Record
 	PollAfter int // seconds, while a task is unfinished
-}
-
-// Enter admits a request at the Page door. It spends the address's budgets, all or nothing.
-func (g *Gate) Enter(ctx context.Context, arrival Arrival, also ...budget.Kind) (Receipt, error) {
-	arrival.Door = Page
-	arrival.Credential = ""
-	a, f := g.begin(arrival)
-	f, err := a.charge(ctx, f, askFor(budget.Request).and(also...))
-	return a.receipt(f), err
 }

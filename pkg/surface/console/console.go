@@ -13,7 +13,6 @@ import (
 
 	"github.com/weir/weir/pkg/admin"
 	"github.com/weir/weir/pkg/core"
-	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/surface/web"
 	"github.com/weir/weir/pkg/wire/apierror"
@@ -54,8 +53,7 @@ func New(services *core.Services) request.Handler {
 
 func (c *console) serveHTTP(w *request.Reply, r *http.Request) {
 	info := request.From(r.Context())
-	receipt, err := c.services.Gate.Enter(r.Context(), info.At(gate.Page))
-	w.Charged(receipt)
+	r, err := web.Enter(w, r, c.services.Gate)
 	if err != nil {
 		web.Fail(w, r, err)
 		return
@@ -68,7 +66,7 @@ func (c *console) serveHTTP(w *request.Reply, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
 	defer cancel()
 	r = r.WithContext(ctx)
-	person := web.Require(w, r, c.services.Identity)
+	person := web.Require(w, r)
 	if person == nil {
 		return
 	}

@@ -32,7 +32,7 @@ type consentView struct {
 }
 
 func (s *server) consent(w *request.Reply, r *http.Request) error {
-	person := web.Require(w, r, s.Identity)
+	person := web.Require(w, r)
 	if person == nil {
 		return nil
 	}

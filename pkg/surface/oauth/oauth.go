@@ -13,7 +13,6 @@ import (
 
 	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/budget"
-	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/surface/oauth/account"
 	"github.com/weir/weir/pkg/surface/oauth/approval"
 	"github.com/weir/weir/pkg/surface/oauth/clientdoc"
@@ -95,8 +94,7 @@ func (s *server) serve(w *request.Reply, r *http.Request) {
 	if e.counts != "" && r.Method != http.MethodOptions && (e.spends == nil || e.spends(r)) {
 		kinds = append(kinds, e.counts)
 	}
-	receipt, err := s.Gate.Enter(r.Context(), info.At(gate.Page), kinds...)
-	w.Charged(receipt)
+	r, err := web.Enter(w, r, s.Gate, kinds...)
 	switch {
 	case err != nil:
 	case !exists:

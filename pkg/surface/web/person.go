@@ -1,10 +1,13 @@
 package web
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/weir/weir/pkg/admin"
 	"github.com/weir/weir/pkg/core"
+	"github.com/weir/weir/pkg/core/budget"
+	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/surface/request"
 	"github.com/weir/weir/pkg/wire/apierror"
@@ -13,25 +16,33 @@ import (
 // Person is who is signed in.
 type Person = identity.Session
 
-// Current returns who is signed in to the request's site, or nil. Only the session cookie counts,
-// never a key or a token. The caller sets the deadline for storage.
-func Current(w *request.Reply, r *http.Request, identities *identity.Store) (*Person, error) {
-	info := request.From(r.Context())
-	session, err := identities.Session(r.Context(), info.Site.Name, SessionCookie.Get(r))
-	if session == nil {
-		return nil, apierror.OrStorageDown(err)
+type personKey struct{}
+
+// Enter admits a request for a page, and returns it with who is signed in to its site. Only the session
+// cookie counts, never a key or a token.
+func Enter(w *request.Reply, r *http.Request, g *gate.Gate, also ...budget.Kind) (*http.Request, error) {
+	arrival := request.From(r.Context()).At(gate.Page)
+	receipt, person, err := g.EnterWithSession(r.Context(), arrival, SessionCookie.Get(r), also...)
+	w.Charged(receipt)
+	return r.WithContext(context.WithValue(r.Context(), personKey{}, person)), err
+}
+
+// Current returns who was signed in when the request entered, or nil.
+func Current(w *request.Reply, r *http.Request) *Person {
+	person, _ := r.Context().Value(personKey{}).(*Person)
+	if person != nil {
+		w.SignedIn(person.Caller)
 	}
-	w.SignedIn(session.Caller)
-	return session, nil
+	return person
 }
 
 // Require returns who is signed in, or answers the request and returns nil: a GET is sent to sign in
 // and come back. Any other request must be that person's own form, which is then in r.PostForm.
-func Require(w *request.Reply, r *http.Request, identities *identity.Store) *Person {
-	person, err := Current(w, r, identities)
+func Require(w *request.Reply, r *http.Request) *Person {
+	person := Current(w, r)
 	reading := r.Method == http.MethodGet || r.Method == http.MethodHead
+	var err error
 	switch {
-	case err != nil:
 	case reading && person == nil:
 		Redirect(w, SignInURL(r, Here(r)))
 		return nil

@@ -59,7 +59,7 @@ type budgetLeft struct {
 
 // Serve shows the page, or does what one of its forms says.
 func (p *Page) Serve(w *request.Reply, r *http.Request) error {
-	person := web.Require(w, r, p.Identity)
+	person := web.Require(w, r)
 	if person == nil {
 		return nil
 	}

@@ -46,7 +46,7 @@ type approvalView struct {
 
 // Serve shows the task, or records the decision.
 func (p *Page) Serve(w *request.Reply, r *http.Request) error {
-	person := web.Require(w, r, p.Identity)
+	person := web.Require(w, r)
 	if person == nil {
 		return nil
 	}

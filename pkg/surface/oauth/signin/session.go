@@ -31,10 +31,7 @@ func (p *Pages) startSession(w *request.Reply, r *http.Request, user *identity.U
 
 // SignOut ends the browser's session.
 func (p *Pages) SignOut(w *request.Reply, r *http.Request) error {
-	person, err := web.Current(w, r, p.Identity)
-	if err != nil {
-		return err
-	}
+	person := web.Current(w, r)
 	passes := func(token string) bool { return person == nil || person.IsFromThisBrowser(token) }
 	if err := web.ReadFormOf(w, r, passes); err != nil {
 		web.FailAs(w, r, person, err)

@@ -71,10 +71,7 @@ func RedeemsCode(r *http.Request) bool {
 func (p *Pages) Offer(w *request.Reply, r *http.Request) error {
 	query := r.URL.Query()
 	view := signInView{Code: query.Get("code"), Next: ownPage(r, query.Get("next"))}
-	person, err := web.Current(w, r, p.Identity)
-	if err != nil {
-		return err
-	}
+	person := web.Current(w, r)
 	notice := web.TakeNotice(w, r)
 	switch {
 	case notice.Bad:
@@ -163,9 +160,6 @@ func (p *Pages) refuseSignIn(w *request.Reply, r *http.Request, next string, why
 		notice.Redirect(w, r, web.SignInURL(r, next))
 		return nil
 	}
-	person, err := web.Current(w, r, p.Identity)
-	if err == nil {
-		signInView{Next: next}.show(w, r, failure.Kind.Status(), person, notice)
-	}
-	return err
+	signInView{Next: next}.show(w, r, failure.Kind.Status(), web.Current(w, r), notice)
+	return nil
 }
