@@ -7,15 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/wire/apierror"
 )
-
-// usersAtOnce is how many users a listing reads side by side: a page of the console.
-const usersAtOnce = 50
 
 // User is a person or a service of one site.
 type User struct {
@@ -153,19 +148,20 @@ func (s *Store) Users(ctx context.Context, site string, page Page) (users []*Use
 	if err != nil {
 		return nil, "", err
 	}
-	users = make([]*User, len(entries))
-	var reads errgroup.Group
-	reads.SetLimit(usersAtOnce)
+	keys := make([]dynamo.Key, len(entries))
 	for i, entry := range entries {
-		reads.Go(func() (err error) {
-			users[i], err = s.findUser(ctx, site, UserID(site, entry.String(dynamo.AttrSK)))
-			return err
-		})
+		keys[i] = userKey(site, UserID(site, entry.String(dynamo.AttrSK)))
 	}
-	if err := reads.Wait(); err != nil {
+	items, err := s.table.GetAll(ctx, keys)
+	if err != nil {
 		return nil, "", err
 	}
-	return slices.DeleteFunc(users, func(user *User) bool { return user == nil }), next, nil
+	users = make([]*User, len(items))
+	for i, item := range items {
+		users[i] = s.readUser(site, item)
+	}
+	slices.SortFunc(users, func(a, b *User) int { return strings.Compare(a.Name, b.Name) })
+	return users, next, nil
 }
 
 // Block blocks or unblocks a user, with every key, token and session of theirs.
