@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weir/weir/pkg/core/timing"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy"
@@ -33,11 +35,18 @@ func (t topic) key() dynamo.Key {
 // tell posts what is new of the topic. SQS gives a receiver's rings to one notifier at a time. Should
 // two overlap all the same, the worst is a notice that comes twice.
 func (n *Notifier) tell(ctx context.Context, t topic) error {
-	all, err := n.subjects(ctx, t)
-	if len(all) == 0 {
+	var all []subject
+	var item dynamo.Item
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		all, err = n.subjects(ctx, t)
 		return err
-	}
-	item, err := n.Table.Get(ctx, t.key())
+	})
+	reads.Go(func() (err error) {
+		item, err = n.Table.Get(ctx, t.key())
+		return err
+	})
+	err := reads.Wait()
 	if err != nil {
 		return err
 	}
