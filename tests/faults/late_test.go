@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -55,4 +57,37 @@ func TestATaskCannotBeQueuedOnceItsSlotIsFreed(t *testing.T) {
 		equal(t, "state", f.record(task).State, operation.AwaitingApproval)
 		equal(t, "slots", f.slots(), 0)
 	})
+}
+
+// The worker gave up on that claim, so nobody would send the task that it stored as running.
+func TestALateClaimCannotStartATaskThatARepeatHasConfirmed(t *testing.T) {
+	const keyed = `{"idempotency_key":"k"}`
+	f := start(t, nil)
+	task, message := f.intercepted("load", keyed)
+	var claims atomic.Int32
+	var late atomic.Pointer[harness.Call]
+	f.Tap.Intercept(func(call harness.Call, pass func() (*http.Response, error)) (*http.Response, error) {
+		if !call.Stores(operation.Running) {
+			return pass()
+		}
+		if claims.Add(1) == 1 {
+			submit(t, f.client, "load", keyed) // its new revision makes the worker claim again
+			return pass()
+		}
+		late.Store(&call)
+		return harness.Down(call, pass)
+	})
+	equal(t, "the message is deleted", f.deliver(1, message), false)
+	f.Tap.Intercept(nil)
+
+	claim := late.Load().Request.Clone(t.Context())
+	claim.Body = io.NopCloser(strings.NewReader(late.Load().Body))
+	response, err := f.Tap.Do(claim)
+	harness.Must(t, err)
+	defer response.Body.Close()
+	equal(t, "the late claim's status", response.StatusCode, http.StatusBadRequest)
+
+	f.Drain()
+	equal(t, "state", f.record(task).State, operation.Succeeded)
+	equal(t, "arrivals", f.api.Count(), 1)
 }
