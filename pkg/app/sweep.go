@@ -13,15 +13,20 @@ import (
 // Before it changes anything, it adopts a restored table.
 func (a *App) Sweep(ctx context.Context) error {
 	var format *installation.Format
-	adopted := sync.OnceValue(func() (err error) {
-		format, err = a.Installation.Format(ctx)
-		if err != nil {
-			return err
+	var adoptErr error
+	var adopting sync.WaitGroup
+	adopting.Go(func() {
+		format, adoptErr = a.Installation.Format(ctx)
+		if adoptErr == nil {
+			adoptErr = a.restorer.Run(ctx)
 		}
-		return a.restorer.Run(ctx)
 	})
+	adopted := func() error {
+		adopting.Wait()
+		return adoptErr
+	}
 	var work errgroup.Group
-	work.Go(func() error { return a.Operations.SweepAfter(ctx, adopted) })
+	work.Go(func() error { return a.Operations.Sweep(ctx, adopted) })
 	work.Go(func() error {
 		if err := adopted(); err != nil {
 			return err

@@ -136,7 +136,7 @@ func TestTenWaitForAnHour(t *testing.T) {
 	s.Clock.Advance(time.Second)
 	wantText(t, wantStatus(t, ann.submit("decision", "approve"), http.StatusConflict), "cancelled")
 	want(t, "status", agent.Poll(waiting[2].id).Task("status"), "cancelled")
-	harness.Must(t, s.App.Operations.Sweep(t.Context()))
+	harness.Must(t, s.App.Sweep(t.Context()))
 	for i := range 10 {
 		s.ask(agent, "write_approved", fmt.Sprintf(`{"n":%d}`, i))
 	}

@@ -101,7 +101,7 @@ func TestATableOfFormat1Opens(t *testing.T) {
 
 	equal(t, "upstream calls", f.api.Count(), 0)
 	f.Clock.Advance(2 * time.Minute)
-	harness.Must(t, f.App.Operations.Sweep(ctx))
+	harness.Must(t, f.App.Sweep(ctx))
 	f.Drain()
 	equal(t, "the queued task", client.Poll(saved.Queued).Task("status"), "succeeded")
 	equal(t, "its arguments arrived whole", f.api.Received()[0].Body == longText, true)

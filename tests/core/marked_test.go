@@ -31,6 +31,19 @@ func (f fixture) failAfterMark(work func()) {
 	work()
 }
 
+// sweepUpOne sweeps, and returns the one write that must then be listed as uncertain.
+func (f fixture) sweepUpOne(t *testing.T) *operation.Record {
+	t.Helper()
+	harness.Must(t, f.App.Sweep(t.Context()))
+	uncertain, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain"}, "", 10)
+	if err != nil || len(uncertain) != 1 {
+		t.Fatalf("%d are listed as uncertain: %v", len(uncertain), err)
+	}
+	r, err := f.App.Operations.Get(t.Context(), uncertain[0].ID)
+	harness.Must(t, err)
+	return r
+}
+
 func TestTheSweeperFindsAWriteThatDiedAfterItsCharge(t *testing.T) {
 	for _, name := range immediateWrites {
 		t.Run(name, func(t *testing.T) {
@@ -38,13 +51,7 @@ func TestTheSweeperFindsAWriteThatDiedAfterItsCharge(t *testing.T) {
 			f := start(t, harness.Options{Instances: 2}, nil)
 			f.failAfterMark(func() { onceOnlyWrites[name](f.client.At(f.URLs[1])) })
 			f.Clock.Advance(90 * time.Second)
-			harness.Must(t, f.App.Sweep(t.Context()))
-			uncertain, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain"}, "", 10)
-			if err != nil || len(uncertain) != 1 {
-				t.Fatalf("%d are listed as uncertain: %v", len(uncertain), err)
-			}
-			r, err := f.App.Operations.Get(t.Context(), uncertain[0].ID)
-			harness.Must(t, err)
+			r := f.sweepUpOne(t)
 			request, err := f.App.Operations.Request(t.Context(), r)
 			harness.Must(t, err)
 			equal(t, "its request", request.Target+string(request.Body), "/pay{}")
@@ -116,14 +123,7 @@ func TestAnAmountIsGivenBackWhenAWriteThatDiedIsSettled(t *testing.T) {
 	})
 	f.client.Tool("tip", numbered(7))
 	f.Clock.Advance(2 * time.Minute)
-	harness.Must(t, f.App.Sweep(t.Context()))
-	uncertain, _, err := f.App.Operations.List(t.Context(), "main", []string{"uncertain"}, "", 10)
-	if err != nil || len(uncertain) != 1 {
-		t.Fatalf("%d are listed as uncertain: %v", len(uncertain), err)
-	}
-	r, err := f.App.Operations.Get(t.Context(), uncertain[0].ID)
-	harness.Must(t, err)
-	_, err = f.App.Operations.Settle(t.Context(), r, false, "operator", "")
+	_, err := f.App.Operations.Settle(t.Context(), f.sweepUpOne(t), false, "operator", "")
 	harness.Must(t, err)
 	equal(t, "tips left", left(t, f.client, "tips"), 10)
 }

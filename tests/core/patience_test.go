@@ -16,7 +16,7 @@ func (f fixture) pass(t *testing.T, total, step time.Duration) {
 	t.Helper()
 	for ; total > 0; total -= step {
 		f.Clock.Advance(step)
-		harness.Must(t, f.App.Operations.Sweep(t.Context()))
+		harness.Must(t, f.App.Sweep(t.Context()))
 		f.Drain()
 	}
 }

@@ -125,7 +125,7 @@ func (f fixture) deliverAs(instance int, id, message string) (deleted bool) {
 
 func (f fixture) sweep() {
 	f.t.Helper()
-	harness.Must(f.t, f.App.Operations.Sweep(f.t.Context()))
+	harness.Must(f.t, f.App.Sweep(f.t.Context()))
 }
 
 func (f fixture) record(task string) *operation.Record {

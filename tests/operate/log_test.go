@@ -87,7 +87,7 @@ func TestMetrics(t *testing.T) {
 	alice.With("Idempotency-Key", "k").Post("/broken", "{}")
 	alice.Tool("report", "{}")
 	f.Clock.Advance(7 * time.Second)
-	harness.Must(t, f.App.Operations.Sweep(t.Context()))
+	harness.Must(t, f.App.Sweep(t.Context()))
 
 	f.Tap.Intercept(func(call harness.Call, send func() (*http.Response, error)) (*http.Response, error) {
 		if call.Touches("caller#") || call.Touches("refusals#") {

@@ -17,13 +17,10 @@ const sweepParallelism = 16
 // Sweep picks up what dead processes left: it ends overdue runs and approvals, frees slots and
 // seats that no task holds, and wakes a worker if a task could start. It is safe to run at any
 // time, and in several processes at once.
-func (e *Engine) Sweep(ctx context.Context) error {
-	return e.SweepAfter(ctx, func() error { return nil })
-}
-
-// SweepAfter is Sweep that looks at once, but acts on what it finds only once ready has succeeded. So
-// a sweep that finds nothing takes one round trip. Each step may call ready.
-func (e *Engine) SweepAfter(ctx context.Context, ready func() error) error {
+//
+// It looks at once, but acts on what it finds only once ready has succeeded. So a sweep that finds
+// nothing takes one round trip. Each step may call ready.
+func (e *Engine) Sweep(ctx context.Context, ready func() error) error {
 	e.chores.CatchUp(ctx)
 	now := e.now()
 	var sweeps errgroup.Group

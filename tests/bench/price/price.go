@@ -60,7 +60,7 @@ func (k Kind) Measure(t testing.TB, requests int) Bill {
 	sweeps := func() {
 		for range 3 { // what a request leaves to the sweeper is done by then
 			w.Clock.Advance(timing.Sweep)
-			harness.Must(t, instance.Operations.Sweep(t.Context()))
+			harness.Must(t, instance.Sweep(t.Context()))
 		}
 	}
 	sweeps() // the first may have more to do

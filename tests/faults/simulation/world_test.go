@@ -101,7 +101,7 @@ func (w *world) sweep() {
 	w.table.Expire(w.now().Add(-maxSkew))
 	w.spawn(0, func() {
 		w.invoke(sweeper, sweepTimeout, func(ctx context.Context, p *process) {
-			_ = p.app.Operations.Sweep(ctx) // what a failed sweep leaves is the next one's
+			_ = p.app.Sweep(ctx) // what a failed sweep leaves is the next one's
 		})
 	})
 	w.after(time.Minute, w.sweep)
