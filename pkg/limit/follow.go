@@ -16,7 +16,8 @@ const (
 	// markShards spreads the first marks of a minute, which each write the index, over its partitions.
 	// Later marks change nothing there, and cost nothing.
 	markShards = 4
-	followPage = 500
+	// followPage bounds memory: each pass holds a page of every shard at once.
+	followPage = 2 * dynamo.MaxBatch
 	// listedWidth is how much of an item's hash tells it from the others of its minute.
 	listedWidth = 12
 )

@@ -93,6 +93,6 @@ const knownCredentials = 4096
 // New returns a Store. It makes no call.
 func New(table *dynamo.Table, p *policy.Policy, now func() time.Time) *Store {
 	known, _ := lru.New[[sha256.Size]byte, verified](knownCredentials) // fails only on a size below one
-	noted, _ := lru.New[string, time.Time](knownCredentials)
+	noted, _ := lru.New[string, time.Time](rememberedNotes)
 	return &Store{table: table, policy: p, now: now, known: known, noted: noted, bad: newBadCredentials()}
 }

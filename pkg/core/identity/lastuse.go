@@ -13,6 +13,8 @@ const LastUsePrecision = time.Hour
 const (
 	noteUseTimeout = 2 * time.Second
 	noteUseRetry   = time.Minute
+	// rememberedNotes bounds memory. Forgetting one matters only if its write failed, and brings the retry forward.
+	rememberedNotes = 256
 )
 
 // noteUse stores the time in a key that has just been verified, if the one there is too old. Nobody
