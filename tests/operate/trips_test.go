@@ -34,3 +34,17 @@ func TestASessionOpensNoPageForAnAddressOverItsBudget(t *testing.T) {
 	}
 	equal(t, "status, from memory", reply.Status, http.StatusTooManyRequests)
 }
+
+func TestEndpointsThatAnyOriginMayCallReadNoSession(t *testing.T) {
+	f := start(t, 1)
+	browser := f.signIn("main", "root", "admin").At(f.URL)
+	for path, readsSession := range map[string]bool{
+		"/oauth/account": true, "/oauth/token": false, "/.well-known/oauth-authorization-server": false,
+	} {
+		touched := false
+		for _, call := range f.Tap.Count(func() { browser.Get(path) }).Calls {
+			touched = touched || call.Touches("session#")
+		}
+		equal(t, path+" reads the session", touched, readsSession)
+	}
+}

@@ -2,7 +2,7 @@
 // authorization specification profiles it, and has the page on which people consent. It also routes
 // to the other pages under /oauth, which are the packages signin, account and approval.
 //
-// Every request is charged to its address before anything in it is read. If storage fails, the answer
+// Every request is charged to its address before its endpoint acts. If storage fails, the answer
 // is the gate's 503, never an OAuth error, which would make a client throw its tokens away.
 package oauth
 
@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/pkg/core"
 	"github.com/weir/weir/pkg/core/budget"
+	"github.com/weir/weir/pkg/core/gate"
 	"github.com/weir/weir/pkg/surface/oauth/account"
 	"github.com/weir/weir/pkg/surface/oauth/approval"
 	"github.com/weir/weir/pkg/surface/oauth/clientdoc"
@@ -94,7 +95,7 @@ func (s *server) serve(w *request.Reply, r *http.Request) {
 	if e.counts != "" && r.Method != http.MethodOptions && (e.spends == nil || e.spends(r)) {
 		kinds = append(kinds, e.counts)
 	}
-	r, err := web.Enter(w, r, s.Gate, kinds...)
+	r, err := s.enter(w, r, e, kinds)
 	switch {
 	case err != nil:
 	case !exists:
@@ -105,6 +106,16 @@ func (s *server) serve(w *request.Reply, r *http.Request) {
 	if err != nil {
 		e.fail(w, r, err)
 	}
+}
+
+// enter charges the request's address. Only a page also learns who is signed in.
+func (s *server) enter(w *request.Reply, r *http.Request, e endpoint, also []budget.Kind) (*http.Request, error) {
+	if e.forPeople {
+		return web.Enter(w, r, s.Gate, also...)
+	}
+	receipt, err := s.Gate.Enter(r.Context(), request.From(r.Context()).At(gate.Page), also...)
+	w.Charged(receipt)
+	return r, err
 }
 
 func (e endpoint) serve(w *request.Reply, r *http.Request) error {
