@@ -96,7 +96,7 @@ func Start(t testing.TB, options Options) *Weir {
 	var workers sync.WaitGroup
 	for range options.Workers {
 		worker := local.NewInstance(w.config)
-		workers.Go(func() { worker.Work(ctx) })
+		workers.Go(func() { worker.Work(ctx, ctx) })
 	}
 	t.Cleanup(func() {
 		stop()

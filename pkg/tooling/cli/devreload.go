@@ -38,7 +38,7 @@ func (r *devRunner) use(ctx context.Context, instance *local.Instance) {
 	r.current.Store(instance)
 	r.background.Go(func() { instance.Notify(serving) })
 	if !r.noWorker {
-		r.background.Go(func() { instance.WorkWhile(ctx, serving) })
+		r.background.Go(func() { instance.Work(ctx, serving) })
 		r.background.Go(func() { instance.SweepEachMinute(serving) })
 	}
 }

@@ -21,11 +21,9 @@ const (
 	lastTaskTime = 5 * time.Second
 )
 
-// Work feeds the queue to workers, as Lambda's event source does, until the context ends.
-func (i *Instance) Work(ctx context.Context) { i.WorkWhile(ctx, ctx) }
-
-// WorkWhile is Work that begins no task once serving has ended, but finishes those that run.
-func (i *Instance) WorkWhile(ctx, serving context.Context) {
+// Work feeds the queue to workers, as Lambda's event source does, until ctx ends. Once serving has
+// ended it begins no task, but finishes those that run.
+func (i *Instance) Work(ctx, serving context.Context) {
 	var deliveries sync.WaitGroup
 	defer deliveries.Wait()
 	// One more than there are seats, so that a message is never kept waiting by a running task.
