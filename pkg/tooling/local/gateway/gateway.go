@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/google/uuid"
 
+	"github.com/weir/weir/pkg/policy"
 	"github.com/weir/weir/pkg/wire/apierror"
 	"github.com/weir/weir/pkg/wire/apigateway"
 )
@@ -89,6 +90,10 @@ func readEvent(w http.ResponseWriter, r *http.Request) (in events.APIGatewayV2HT
 		in.Headers["content-length"] = strconv.Itoa(len(body))
 	}
 	if len(in.Body) > apigateway.MaxPayloadBytes {
+		if len(body) <= policy.MaxBodyBytes { // each stray byte has become three
+			return in, apierror.New(apierror.TooLarge,
+				"The request body is not UTF-8, and as text it is larger than the 6 MB that Lambda takes")
+		}
 		return in, tooLarge
 	}
 	in.RouteKey = Route(r.URL.Path)

@@ -73,6 +73,15 @@ func TestOversizedRequestReachesNoFunction(t *testing.T) {
 	}
 }
 
+func TestABodyThatGrowsAsTextIsToldWhy(t *testing.T) {
+	r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(bytes.Repeat([]byte{0xff}, 3<<20)))
+	r.Header.Set("Content-Type", "application/json")
+	w := send(r, func(http.ResponseWriter, *http.Request) { t.Error("the function ran") })
+	if w.Code != http.StatusRequestEntityTooLarge || !strings.Contains(w.Body.String(), "not UTF-8") {
+		t.Errorf("%d %s", w.Code, w.Body)
+	}
+}
+
 func TestFunctionOutlivesItsClient(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	w := send(httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil), func(w http.ResponseWriter, r *http.Request) {
