@@ -12,8 +12,8 @@ import (
 // Withholding says that an MCP upstream does not list a tool that the policy guards. It may have
 // renamed it, so those of its tools that the policy does not name are neither listed nor called.
 type Withholding struct {
-	Site, Upstream string
-	Missing        []string // the guarded tools that it does not list
+	Upstream string
+	Missing  []string // the guarded tools that it does not list
 }
 
 // Reason says it to the operator.
@@ -48,7 +48,7 @@ func (r *remote) withholding(l *listing) *Withholding {
 	if missing == nil {
 		return nil
 	}
-	return &Withholding{Site: s.name, Upstream: r.upstream, Missing: missing}
+	return &Withholding{Upstream: r.upstream, Missing: missing}
 }
 
 // stricterThanDefault reports whether an MCP tool would be less guarded without its rule.

@@ -8,11 +8,6 @@ import (
 	"github.com/weir/weir/pkg/upstream"
 )
 
-// Observe takes note of what came of a write.
-func (m *Monitor) Observe(ctx context.Context, site, name string, result upstream.Result) {
-	m.observe(ctx, site, name, symptomOf(result), true)
-}
-
 // ObserveCall takes note of what came of a read or a write, in its caller's name.
 func (m *Monitor) ObserveCall(ctx context.Context, request *upstream.Request, result upstream.Result) {
 	m.For(request).observe(ctx, request.Site, request.Upstream, symptomOf(result), request.Write)
