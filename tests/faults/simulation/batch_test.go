@@ -25,6 +25,7 @@ var findingsFile = flag.String("findings", "", "run one batch, and write what it
 
 // findings is what some schedules came to.
 type findings struct {
+	Ran    uint64
 	Counts map[string]int
 	Failed []uint64 // seeds
 }
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 
 // runSeeds prints each violation as it is found.
 func runSeeds(t *testing.T, first, n uint64) findings {
-	found := findings{Counts: map[string]int{}}
+	found := findings{Ran: n, Counts: map[string]int{}}
 	for seed := first; seed < first+n; seed++ {
 		w := runSeed(t, seed, *tracing)
 		if *tracing {
@@ -68,7 +69,6 @@ func addCounts(sums, counts map[string]int) {
 func runInProcesses(t *testing.T, first, n uint64) findings {
 	all := findings{Counts: map[string]int{}}
 	began, dir := time.Now(), t.TempDir()
-	var done uint64
 	var mu sync.Mutex
 	var batches errgroup.Group
 	batches.SetLimit(*processes)
@@ -84,8 +84,8 @@ func runInProcesses(t *testing.T, first, n uint64) findings {
 			defer mu.Unlock()
 			addCounts(all.Counts, found.Counts)
 			all.Failed = append(all.Failed, found.Failed...)
-			done += size
-			t.Logf("%d of %d schedules in %s, %d failed", done, n, time.Since(began).Round(time.Second), len(all.Failed))
+			all.Ran += found.Ran
+			t.Logf("%d of %d schedules in %s, %d failed", all.Ran, n, time.Since(began).Round(time.Second), len(all.Failed))
 			return nil
 		})
 	}

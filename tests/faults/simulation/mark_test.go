@@ -51,6 +51,7 @@ func (p *process) BatchGetItem(
 		}
 	}
 	slices.Sort(keys)
-	c := tableCall("get"+strings.Join(keys, ","), nil, options)
+	// Reads with one label share their answer, which for a batch of one has another type than for a GetItem.
+	c := tableCall("get"+strings.Join(keys, ",")+" in a batch", nil, options)
 	return callAWS(ctx, p, c, func() (*dynamodb.BatchGetItemOutput, error) { return p.table.BatchGetItem(ctx, in) })
 }

@@ -63,7 +63,7 @@ func TestSimulation(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		fmt.Fprintf(&report, "\n%10d  %s", counts[name], name)
 	}
-	t.Logf("%d schedules, of which %d failed:%s", *schedules, len(failed), &report)
+	t.Logf("%d schedules, of which %d failed:%s", all.Ran, len(failed), &report)
 	if len(failed) > 0 {
 		t.Logf("to see one: go test ./tests/faults/simulation -run TestSimulation -schedules 1 -events -seed %d", failed[0])
 	}
