@@ -6,7 +6,7 @@ console-browser: chromium ## Drive the console in headless Chromium; pictures go
 	go test -tags browser -count=1 ./tests/operate -run '^TestBrowser' -screenshots $(CACHE)/console
 
 console-scale: ## Count what console pages read with 100,000 entries stored
-	go test -count=1 ./tests/operate -run '^TestPageReadsNoMoreThanItShows$$' -entries 100000
+	go test -count=1 ./tests/operate -run '^TestPageReadsInProportionToWhatItShows$$' -entries 100000
 
 console-screenshot: console-browser ## Retake docs/console.png
 	install -m 644 $(CACHE)/console/console.png docs/console.png
