@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -105,6 +106,9 @@ func TestUpstreamFastMCP(t *testing.T) {
 			}
 
 			kill()
+			// A write on a connection that broke just now is rightly uncertain. net/http lets go of an idle one
+			// after a second, by the real clock.
+			time.Sleep(1100 * time.Millisecond)
 			during := `{"entry":"ann during","idempotency_key":"k"}`
 			if result, err := ann.Try("record", during); err != nil || !strings.Contains(official.Text(result), "Nothing was sent") {
 				t.Fatalf("a write while it is down gave %v, %v", result, err)
