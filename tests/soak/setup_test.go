@@ -16,14 +16,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/weir/weir/pkg/core/identity"
 	"github.com/weir/weir/pkg/platform/dynamo"
 	"github.com/weir/weir/pkg/policy/policyfile"
-	"github.com/weir/weir/pkg/tooling/local"
 	"github.com/weir/weir/tests/bench/lambdahost"
+	"github.com/weir/weir/tests/faults/model"
 	"github.com/weir/weir/tests/harness"
 )
 
@@ -45,7 +44,7 @@ tools:
   remote: {upstream: server, class: read}
 `
 
-// soaked is a `weir dev` with every function, the worker and the sweeper. Its emulator is in another.
+// soaked is a `weir dev` with every function, the worker and the sweeper. Its storage is in the test's process.
 type soaked struct {
 	t        *testing.T
 	instance lambdahost.Process
@@ -63,14 +62,14 @@ func start(t *testing.T) *soaked {
 	p, err := policyfile.Parse("weir.yaml", source)
 	harness.Must(t, err)
 
-	_, emulator := dev(t, dir, "--no-worker")
-	process, instance := dev(t, dir, "--endpoint", emulator.Endpoint)
-	table := dynamo.New(dynamodb.NewFromConfig(local.AWSConfig(instance.Endpoint)), instance.Stack)
+	var storage model.Shared
+	process, instance := dev(t, dir, serveStorage(t, &storage))
+	table := dynamo.New(&storage, instance.Stack)
 	return &soaked{t: t, instance: process, url: instance.URL, identity: identity.New(table, p, time.Now)}
 }
 
-func dev(t *testing.T, dir string, args ...string) (_ lambdahost.Process, ready struct{ URL, Endpoint, Stack string }) {
-	command := exec.CommandContext(t.Context(), filepath.Join(dir, "weir"), append([]string{"dev", "--json", "--listen", "127.0.0.1:0"}, args...)...)
+func dev(t *testing.T, dir, endpoint string) (_ lambdahost.Process, ready struct{ URL, Stack string }) {
+	command := exec.CommandContext(t.Context(), filepath.Join(dir, "weir"), "dev", "--json", "--listen", "127.0.0.1:0", "--endpoint", endpoint)
 	command.Dir, command.Env, command.SysProcAttr = dir, []string{"HOME=" + dir}, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	output, err := command.StdoutPipe()
 	harness.Must(t, err)
