@@ -54,13 +54,18 @@ func serveStorage(t *testing.T, table *model.Shared) (endpoint string) {
 
 func serveCall[In, Out any](t *testing.T, call func(context.Context, *In, ...func(*dynamodb.Options)) (*Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		request, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // Weir has stopped
+		}
 		var in In
-		if err := json.UnmarshalRead(r.Body, &in, dynamoJSON); err != nil {
+		if err := json.Unmarshal(request, &in, dynamoJSON); err != nil {
+			t.Errorf("a call cannot be read: %v", err)
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		var answer any
-		answer, err := call(r.Context(), &in)
+		answer, err = call(r.Context(), &in)
 		if refusal, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 			w.Header().Set("X-Amzn-ErrorType", refusal.ErrorCode())
 			w.WriteHeader(http.StatusBadRequest)
